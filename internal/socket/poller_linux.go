@@ -1,0 +1,123 @@
+package socket
+
+import (
+	"net"
+	"os"
+	"runtime"
+	"sync"
+	"sync/atomic"
+	"syscall"
+	"unsafe"
+
+	"golang.org/x/sys/unix"
+)
+
+// pollers shares connections among one poller for each processor. They start on first use.
+type pollers struct {
+	once    sync.Once
+	all     []*poller
+	next    atomic.Uint32
+	running sync.WaitGroup
+}
+
+// adopt takes a plain socket away from Go's own poller. If it cannot, it returns nil and leaves conn as it was.
+func (ps *pollers) adopt(c *Conn, conn net.Conn) transport {
+	plain, ok := conn.(syscall.Conn)
+	if !ok {
+		return nil
+	}
+	ps.once.Do(ps.start)
+	raw, err := plain.SyscallConn()
+	if err != nil || len(ps.all) == 0 {
+		return nil
+	}
+	var fd int
+	if raw.Control(func(old uintptr) { fd, err = unix.FcntlInt(old, unix.F_DUPFD_CLOEXEC, 0) }) != nil || err != nil {
+		return nil
+	}
+	_ = conn.Close()
+	return &polled{c: c, fd: fd, poller: ps.all[ps.next.Add(1)%uint32(len(ps.all))]}
+}
+
+func (ps *pollers) start() {
+	for range runtime.GOMAXPROCS(0) {
+		fd, err := unix.EpollCreate1(unix.EPOLL_CLOEXEC)
+		if err != nil {
+			return
+		}
+		_ = unix.SetNonblock(fd, true) // which makes NewFile register it with Go's poller
+		p := &poller{fd: fd, file: os.NewFile(uintptr(fd), "epoll"), sockets: map[int32]*polled{}}
+		ps.all = append(ps.all, p)
+		ps.running.Go(p.run)
+	}
+}
+
+func (ps *pollers) close() {
+	for _, p := range ps.all {
+		_ = p.file.Close()
+	}
+	ps.running.Wait()
+}
+
+// poller reads many sockets on one goroutine.
+//
+// It never blocks in epoll_wait: that would keep its processor, and the goroutines that it has just
+// woken would wait for the runtime to notice. It parks on its epoll descriptor like on any socket.
+type poller struct {
+	fd   int
+	file *os.File
+
+	mu      sync.Mutex
+	sockets map[int32]*polled
+}
+
+func (p *poller) run() {
+	events := make([]unix.EpollEvent, 256)
+	buffer := make([]byte, 32<<10)
+	raw, _ := p.file.SyscallConn()
+	_ = raw.Read(func(uintptr) (done bool) {
+		for {
+			n, _, errno := unix.RawSyscall6(unix.SYS_EPOLL_PWAIT, uintptr(p.fd), uintptr(unsafe.Pointer(&events[0])), uintptr(len(events)), 0, 0, 0)
+			if errno != 0 {
+				continue // without a timeout, the only possible error is an interruption
+			}
+			for _, event := range events[:n] {
+				p.mu.Lock()
+				s := p.sockets[event.Fd]
+				p.mu.Unlock()
+				if s != nil {
+					s.handle(event.Events, buffer)
+				}
+			}
+			if int(n) < len(events) {
+				return false
+			}
+			runtime.Gosched()
+		}
+	})
+}
+
+// watch asks for an event at each change of a socket, and for one now if it is ready.
+func (p *poller) watch(op, fd int, events uint32) error {
+	return unix.EpollCtl(p.fd, op, fd, &unix.EpollEvent{Fd: int32(fd), Events: events | unix.EPOLLIN | unix.EPOLLRDHUP | unix.EPOLLET})
+}
+
+func (p *poller) add(s *polled) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	p.sockets[int32(s.fd)] = s
+}
+
+func (p *poller) remove(s *polled) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	delete(p.sockets, int32(s.fd))
+}
+
+// tuneListener keeps the kernel from holding megabytes for each client that does not read.
+// Accepted sockets inherit the option.
+func tuneListener(_, _ string, raw syscall.RawConn) error {
+	return raw.Control(func(fd uintptr) {
+		_ = unix.SetsockoptInt(int(fd), unix.IPPROTO_TCP, unix.TCP_NOTSENT_LOWAT, 64<<10)
+	})
+}
