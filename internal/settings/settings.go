@@ -1,12 +1,27 @@
 // Package settings holds what an operator can configure, and reads it from YAML.
 package settings
 
-import "github.com/duovar/duovar/pairing"
+import (
+	"crypto/sha256"
+	"encoding/hex"
+	"encoding/json"
+	"net/netip"
+	"time"
+
+	"github.com/duovar/duovar/clients/wire"
+	"github.com/duovar/duovar/pairing"
+)
 
 // Settings is a whole settings file, with defaults filled in.
 type Settings struct {
 	Games  map[string]Game
 	Limits Limits
+	// ListedGamesOnly refuses players of any game that is not in Games.
+	ListedGamesOnly bool
+	// Origins, if any, are the only web pages that may connect, as lower-case patterns for path.Match.
+	Origins []string
+	// TrustedProxies are the peers whose X-Forwarded-For header is believed.
+	TrustedProxies []netip.Prefix
 }
 
 // Game is a listed game.
@@ -22,6 +37,7 @@ type Limits struct {
 	MessagesPerSecond int
 	BytesPerSecond    int
 	Watches           int
+	UpgradeTimeout    time.Duration
 
 	// For each address, on each node.
 	ConnectionsPerAddress int
@@ -47,6 +63,7 @@ func Default() *Settings {
 		MessagesPerSecond:     240,
 		BytesPerSecond:        1 << 20,
 		Watches:               32,
+		UpgradeTimeout:        10 * time.Second,
 		ConnectionsPerAddress: 2000,
 		CodeGuessesPerMinute:  60,
 		Connections:           100_000,
@@ -71,4 +88,30 @@ func (s *Settings) Queue(game, queue string) pairing.Settings {
 func (s *Settings) Listed(game string) bool {
 	_, ok := s.Games[game]
 	return ok
+}
+
+// Admits refuses a game that players may not connect to.
+func (s *Settings) Admits(game string) *wire.Error {
+	if err := wire.CheckGame(game); err != nil {
+		return err
+	}
+	if s.ListedGamesOnly && !s.Listed(game) {
+		return wire.Errorf(wire.CodeForbidden, "this server only has the games in its settings; check the game's name, or add it under games")
+	}
+	return nil
+}
+
+// Fingerprint is the same for two Settings whose queues have the same rules, however they were written.
+func (s *Settings) Fingerprint() string {
+	changed := map[string]pairing.Settings{}
+	for name, game := range s.Games {
+		for queue, rules := range game.Queues {
+			if rules != pairing.Defaults() {
+				changed[name+"."+queue] = rules // a queue's name has no dot
+			}
+		}
+	}
+	text, _ := json.Marshal(changed) // which sorts the keys
+	sum := sha256.Sum256(text)
+	return hex.EncodeToString(sum[:8])
 }
