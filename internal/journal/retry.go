@@ -1,0 +1,96 @@
+package journal
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"time"
+
+	"github.com/nats-io/nats.go"
+	"github.com/nats-io/nats.go/jetstream"
+)
+
+const (
+	retryWait = 50 * time.Millisecond
+	// patience is how long a cluster may refuse before it is believed: servers that are starting or
+	// stopping refuse for a moment too.
+	patience = 8 * time.Second
+)
+
+// JetStream's error codes that nats.go has no name for.
+const (
+	codeNoPeers      jetstream.ErrorCode = 10005
+	codeNoLeader     jetstream.ErrorCode = 10008
+	codeNotLeader    jetstream.ErrorCode = 10009
+	codeNotClustered jetstream.ErrorCode = 10074
+	codeStoreFailed  jetstream.ErrorCode = 10077
+	codeOffline      jetstream.ErrorCode = 10118
+	codeInFlight     jetstream.ErrorCode = 10164
+)
+
+// final is an error that trying again cannot cure.
+type final struct{ error }
+
+// retry repeats an attempt through any outage. It ends on success, a final error, a lasting refusal or the end of ctx.
+func (j *Journal) retry(ctx context.Context, attempt func() error) error {
+	for ctx.Err() == nil {
+		err := attempt()
+		if !j.refusal(err) {
+			j.refusedSince = time.Time{}
+		} else if j.refusedSince.IsZero() {
+			j.refusedSince = time.Now()
+		}
+		switch f, isFinal := errors.AsType[final](err); {
+		case err == nil:
+			return nil
+		case isFinal:
+			return f.error
+		case errors.Is(err, nats.ErrConnectionClosed):
+			return err
+		case j.refusal(err) && (j.folder != nil || hasCode(err, codeNotClustered) || time.Since(j.refusedSince) > patience):
+			return j.explain(err)
+		}
+		select {
+		case <-ctx.Done():
+			return fmt.Errorf("%w (last: %w)", ctx.Err(), err)
+		case <-time.After(retryWait):
+		}
+	}
+	return ctx.Err()
+}
+
+// refusal tells an answer of no from the lack of an answer.
+func (j *Journal) refusal(err error) bool {
+	if _, answered := errors.AsType[*jetstream.APIError](err); answered {
+		return !hasCode(err, codeNoLeader, codeNotLeader, codeOffline, codeInFlight)
+	}
+	// An embedded server has no elections. It turns JetStream off when the disk is full.
+	return j.folder != nil && errors.Is(err, nats.ErrNoResponders)
+}
+
+func (j *Journal) explain(refusal error) error {
+	switch {
+	case hasCode(refusal, jetstream.JSErrCodeStreamNotFound):
+		return j.advise(damaged("the stream %s is missing or unreadable", Stream))
+	case hasCode(refusal, jetstream.JSErrCodeMessageNotFound, jetstream.JSErrCodeStreamWrongLastSequence):
+		return j.advise(damaged("the end of the log is missing"))
+	case hasCode(refusal, codeNoPeers, codeNotClustered):
+		return refusal
+	}
+	return refused(refusal)
+}
+
+func refused(cause error) error {
+	return fmt.Errorf("%w (%w): is the disk, or JetStream's storage limit, full? Make room and start again; all that was acknowledged is saved", ErrRefused, cause)
+}
+
+// advise adds the remedy to a report of damage.
+func (j *Journal) advise(err error) error {
+	switch {
+	case !errors.Is(err, ErrDamaged):
+		return err
+	case j.folder != nil:
+		return fmt.Errorf("%s: %w; move the folder aside, then use `duovar restore` or start empty", j.folder.Path, err)
+	}
+	return fmt.Errorf("%w; remove the stream %s, then use `duovar restore` or start empty", err, Stream)
+}

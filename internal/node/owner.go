@@ -1,0 +1,108 @@
+package node
+
+import (
+	"context"
+	"time"
+
+	"github.com/nats-io/nats.go"
+
+	"github.com/duovar/duovar/cloudvar"
+	"github.com/duovar/duovar/heartbeat"
+	"github.com/duovar/duovar/internal/backup"
+	"github.com/duovar/duovar/internal/journal"
+	"github.com/duovar/duovar/internal/link"
+	"github.com/duovar/duovar/internal/owner"
+)
+
+// reign is one node's turn as the owner.
+type reign struct {
+	node    *Node
+	log     *journal.Log
+	store   *cloudvar.Store
+	owner   *owner.Owner
+	inbox   chan *nats.Msg
+	backups *backup.Server
+}
+
+// own runs the owner until the node resigns, is replaced or fails.
+func (n *Node) own(ctx context.Context, log *journal.Log, store *cloudvar.Store) (err error) {
+	defer log.Close()
+	n.roster.become(Owner, log.Epoch())
+	r := &reign{node: n, log: log, store: store, inbox: make(chan *nats.Msg, waitingPackets), backups: backup.NewServer(n.broker.Messaging)}
+	r.owner, err = owner.New(store, owner.Config{Epoch: log.Epoch(), Settings: n.settings, Now: time.Now, Seed: seed()})
+	if err != nil {
+		return err
+	}
+	for _, subject := range []string{link.OwnerSubject, link.CallSubject, backup.Subject} {
+		subscription, err := n.broker.Messaging.ChanSubscribe(subject, r.inbox)
+		if err != nil {
+			return err
+		}
+		defer func() { n.report(subscription.Unsubscribe()) }()
+	}
+	return r.run(ctx)
+}
+
+func (r *reign) run(ctx context.Context) error {
+	ticker := time.NewTicker(heartbeat.Tick)
+	defer ticker.Stop()
+	ctx, cancel := context.WithCancel(ctx)
+	defer r.backups.Wait()
+	defer cancel()
+	for {
+		if err := r.cut(ctx); err != nil {
+			return err
+		}
+		select {
+		case message := <-r.inbox:
+			r.deliver(ctx, message)
+		case <-ticker.C:
+			if !r.node.roster.step() {
+				return journal.ErrReplaced
+			}
+			r.owner.Tick()
+		case <-r.node.resign:
+			return r.finish(ctx)
+		}
+		r.gather(ctx)
+	}
+}
+
+// gather delivers what has been waiting, so that it shares one commit.
+func (r *reign) gather(ctx context.Context) {
+	for waiting := len(r.inbox); waiting > 0 && !r.owner.Full(); waiting-- {
+		r.deliver(ctx, <-r.inbox)
+	}
+}
+
+func (r *reign) deliver(ctx context.Context, message *nats.Msg) {
+	if message.Subject == backup.Subject {
+		r.backups.Serve(ctx, message, r.store)
+		return
+	}
+	r.owner.Deliver(packet(message))
+}
+
+// cut saves what has gathered, and only then lets it be known.
+func (r *reign) cut(ctx context.Context) error {
+	batch := r.owner.Cut()
+	if batch.Commit {
+		if err := r.log.Commit(ctx, batch.Changes, r.store.Rev()); err != nil {
+			return err
+		}
+	}
+	r.node.publish(r.node.broker.Messaging, batch.Packets)
+	return r.log.Compact(ctx, r.store, time.Now())
+}
+
+// finish answers what has already arrived, and saves the changes that the owner was in no hurry to.
+func (r *reign) finish(ctx context.Context) error {
+	r.gather(ctx)
+	if err := r.cut(ctx); err != nil {
+		return err
+	}
+	if unsaved := r.store.TakeChanges(); len(unsaved) > 0 {
+		return r.log.Commit(ctx, unsaved, r.store.Rev())
+	}
+	return nil
+}
