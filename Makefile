@@ -3,7 +3,6 @@ TOOLS := $(CURDIR)/.tools
 export PATH := $(TOOLS):$(PATH)
 
 NATS_CLI := v0.5.0
-PEBBLE := v2.10.3
 GOLANGCI_LINT := v2.15.0
 
 PLATFORMS := linux-amd64 linux-arm64 darwin-amd64 darwin-arm64 windows-amd64 windows-arm64
@@ -14,7 +13,7 @@ build:
 	go build -o duovar ./cmd/duovar
 
 # RACE=1 turns on the race detector, which needs a C compiler.
-test: node_modules/.package-lock.json .tools/nats-$(NATS_CLI).ok .tools/pebble-$(PEBBLE).ok
+test: node_modules/.package-lock.json .tools/nats-$(NATS_CLI).ok
 	go test $(if $(filter 1,$(RACE)),-race) ./...
 	npm test
 
@@ -32,10 +31,6 @@ node_modules/.package-lock.json: package.json package-lock.json
 
 .tools/nats-%.ok:
 	GOBIN="$(TOOLS)" go install github.com/nats-io/natscli/nats@$*
-	touch $@
-
-.tools/pebble-%.ok:
-	GOBIN="$(TOOLS)" go install github.com/letsencrypt/pebble/v2/cmd/pebble@$*
 	touch $@
 
 .tools/golangci-lint-%.ok:
