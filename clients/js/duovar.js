@@ -952,7 +952,7 @@ class Search {
         // The ping is answered after any event that says what happened.
         return fields.place || this.#link.read({ op: "ping" }).then(() => this.#checkPlace(), ignore);
       case "search":
-        return this.#fail(new DuovarError("replaced", "the player began to look for another match"));
+        return this.#fail(new DuovarError("superseded", "the player began to look for another match"));
       case "stopped":
         return this.#fail(fields.error);
     }
