@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/duovar/duovar/clients/wire"
+	"github.com/duovar/duovar/internal/settings"
 	"github.com/duovar/duovar/internal/socket"
 )
 
@@ -15,16 +16,24 @@ const playerPath = "/v1/"
 
 // route takes upgrades before any ServeMux can tidy their path: a game may be called "a//b".
 func (s *Server) route(w http.ResponseWriter, r *http.Request) {
-	switch {
-	case !strings.EqualFold(r.Header.Get("Upgrade"), "websocket"):
+	if !strings.EqualFold(r.Header.Get("Upgrade"), "websocket") {
 		if passOf(r).refusal != nil {
 			w.Header().Set("Connection", "close")
 		}
 		s.pages.ServeHTTP(w, r)
+		return
+	}
+	select {
+	case <-s.opened:
+	case <-r.Context().Done():
+		http.Error(w, "The server is still starting. Try again.", http.StatusServiceUnavailable)
+		return
+	}
+	switch {
 	case strings.HasPrefix(r.URL.Path+"/", playerPath):
 		s.upgrade(w, r, s.players)
-	case s.config.Scratch != nil:
-		s.upgrade(w, r, s.config.Scratch)
+	case s.backend.Scratch != nil:
+		s.upgrade(w, r, s.backend.Scratch)
 	default:
 		http.Error(w, "Connect to /v1/GAME.", http.StatusNotFound)
 	}
@@ -66,14 +75,14 @@ func checkOrigin(r *http.Request, allowed []string) *wire.Error {
 	return wire.Errorf(wire.CodeForbidden, "pages from %.200q may not connect; add that under origins in the server's settings", origin)
 }
 
-func playerEndpoint(config Config) *Endpoint {
+func playerEndpoint(rules *settings.Settings, backend Backend) *Endpoint {
 	return &Endpoint{
 		MaxFrame: wire.MaxFrame,
 		TooLarge: wire.Encode(wire.Errorf(wire.CodeTooLarge, "a frame may have at most %d bytes; split the data", wire.MaxFrame)),
 		Refuse:   refusePlayer,
 		Open: func(conn *socket.Conn, r *http.Request, address string) socket.Handler {
 			game := strings.TrimPrefix(r.URL.Path, playerPath)
-			refusal := config.Settings.Admits(game)
+			refusal := rules.Admits(game)
 			if strings.Count(r.URL.EscapedPath(), "/") != 2 {
 				refusal = wire.Errorf(wire.CodeBadName, "connect to /v1/GAME, with no slash at the end and any in the name written as %%2F")
 			}
@@ -81,7 +90,7 @@ func playerEndpoint(config Config) *Endpoint {
 				refusePlayer(conn, refusal)
 				return nil
 			}
-			return config.Play(conn, strings.Clone(game), address) // a copy, which does not keep the request alive
+			return backend.Play(conn, strings.Clone(game), address) // a copy, which does not keep the request alive
 		},
 	}
 }

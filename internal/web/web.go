@@ -20,12 +20,16 @@ import (
 // maxHeaders is the most bytes that a request's headers may have.
 const maxHeaders = 32 << 10
 
-// Config says what stands behind the port.
+// Config says who may use the port, and how.
 type Config struct {
 	Settings *settings.Settings
 	Log      *slog.Logger
 	// TLS, if set, secures the port.
 	TLS *tls.Config
+}
+
+// Backend is what stands behind the port.
+type Backend struct {
 	// Ready reports whether players can be served.
 	Ready func() bool
 	// Play takes a connection to /v1/GAME. The address is what limits count by.
@@ -48,18 +52,23 @@ type Endpoint struct {
 // Server serves one port.
 type Server struct {
 	config  Config
-	players *Endpoint
 	pages   http.Handler
 	http    http.Server
 	sockets socket.Engine
 	serving sync.WaitGroup
 
+	// These are set once opened is closed.
+	opened  chan struct{}
+	backend Backend
+	players *Endpoint
+
 	warnOfProxy sync.Once
 }
 
-// Serve answers on a listener until Shutdown.
+// Serve answers on a listener until Shutdown. Until Open, it is alive but not ready, and upgrades wait.
 func Serve(listener net.Listener, config Config) *Server {
-	s := &Server{config: config, players: playerEndpoint(config), pages: pages(config.Ready)}
+	s := &Server{config: config, opened: make(chan struct{})}
+	s.pages = pages(s.ready)
 	timeout := config.Settings.Limits.UpgradeTimeout
 	s.http = http.Server{
 		Handler:           http.HandlerFunc(s.route),
@@ -80,6 +89,21 @@ func Serve(listener net.Listener, config Config) *Server {
 		}
 	})
 	return s
+}
+
+// Open lets players through to the backend.
+func (s *Server) Open(backend Backend) {
+	s.backend, s.players = backend, playerEndpoint(s.config.Settings, backend)
+	close(s.opened)
+}
+
+func (s *Server) ready() bool {
+	select {
+	case <-s.opened:
+		return s.backend.Ready()
+	default:
+		return false
+	}
 }
 
 // StopAccepting closes the port, and leaves WebSocket connections open.

@@ -59,12 +59,10 @@ func start(t *testing.T, yaml string, secure *tls.Config) *site {
 	}
 	s := &site{t: t, address: listener.Addr().String(), client: &http.Client{Transport: &http.Transport{DisableKeepAlives: true}}}
 	s.url = "http://" + s.address
-	server := Serve(listener, Config{
-		Settings: parsed,
-		Log:      quiet(t),
-		TLS:      secure,
-		Ready:    s.ready.Load,
-		Play:     func(conn *socket.Conn, game, address string) socket.Handler { return greet(conn, game, address) },
+	server := Serve(listener, Config{Settings: parsed, Log: quiet(t), TLS: secure})
+	server.Open(Backend{
+		Ready: s.ready.Load,
+		Play:  func(conn *socket.Conn, game, address string) socket.Handler { return greet(conn, game, address) },
 		Scratch: &Endpoint{
 			MaxFrame: 1 << 20,
 			Open:     func(conn *socket.Conn, _ *http.Request, _ string) socket.Handler { return greet(conn, "scratch") },
@@ -176,6 +174,22 @@ func TestPages(t *testing.T) {
 		!strings.HasPrefix(response.Header.Get("Content-Type"), "text/javascript") {
 		t.Errorf("another site could not import /duovar.js: %v", response.Header)
 	}
+}
+
+func TestAStartingServerIsAliveButNotReady(t *testing.T) {
+	listener := must(socket.Listen(t.Context(), "127.0.0.1:0"))
+	server := Serve(listener, Config{Settings: settings.Default(), Log: quiet(t)})
+	t.Cleanup(func() { server.Shutdown(t.Context()) })
+	s := &site{t: t, url: "http://" + listener.Addr().String(), client: &http.Client{}}
+	early := make(chan *visit)
+	go func() { early <- s.visit("/v1/g") }()
+	for path, want := range map[string]int{"/livez": 200, "/healthz": 503} {
+		if response, _ := s.get(path); response.StatusCode != want {
+			t.Errorf("%s: status %d, want %d", path, response.StatusCode, want)
+		}
+	}
+	server.Open(Backend{Play: func(conn *socket.Conn, game, _ string) socket.Handler { return greet(conn, game) }})
+	(<-early).admitted("g")
 }
 
 func TestGameNames(t *testing.T) {
