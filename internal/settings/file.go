@@ -76,7 +76,7 @@ func readQueue(v value) pairing.Settings {
 		"max_matches":  number(&q.MaxMatches, 0, plenty),
 		"handshake":    duration(&q.Handshake, moment, day),
 		"grace":        duration(&q.Grace, moment, day),
-		"max_away":     duration(&q.MaxAway, moment, day),
+		"max_away":     duration(&q.MaxAway, 0, day),
 		"countdown":    duration(&q.Countdown, 0, day),
 		"rating":       func(v value) { q.Rating = readWindow(v) },
 		"input_delay":  number(&q.InputDelay, 0, 64),
