@@ -138,6 +138,19 @@ func (s *Store) All() iter.Seq[Var] {
 	}
 }
 
+// Games returns, in order, the games that have variables.
+func (s *Store) Games() []string {
+	var games []string
+	for from, more := "", true; more; {
+		more = false
+		s.vars.Ascend(&Var{Game: from}, func(v *Var) bool {
+			games, from, more = append(games, v.Game), v.Game+"\x00", true
+			return false
+		})
+	}
+	return games
+}
+
 // TakeChanges returns the changes made since the last call, oldest first.
 func (s *Store) TakeChanges() []Var {
 	changes := s.changes

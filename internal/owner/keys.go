@@ -1,0 +1,23 @@
+package owner
+
+import (
+	"github.com/duovar/duovar/clients/wire"
+	"github.com/duovar/duovar/cloudvar"
+)
+
+// The signing keys live in the store, so that every node and every backup has them.
+const (
+	noGame   = ""
+	keysName = cloudvar.InternalPrefix + "keys"
+)
+
+func (o *Owner) recoverKeys() error {
+	if saved, ok := o.store.Get(noGame, keysName); ok {
+		return wire.Unmarshal([]byte(saved.Value), &o.keys)
+	}
+	key := make([]byte, 32)
+	_, _ = o.random.Read(key) // cannot fail
+	o.keys = append(o.keys, key)
+	o.store.Set(noGame, keysName, string(wire.Marshal(o.keys)))
+	return nil
+}

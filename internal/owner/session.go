@@ -1,0 +1,218 @@
+package owner
+
+import (
+	"time"
+
+	"github.com/duovar/duovar/clients/wire"
+	"github.com/duovar/duovar/cloudvar"
+	"github.com/duovar/duovar/heartbeat"
+	"github.com/duovar/duovar/internal/link"
+	"github.com/duovar/duovar/pairing"
+)
+
+const (
+	sessionPrefix = cloudvar.InternalPrefix + "session."
+	// memory is how long a session outlives its connection, to hold news and make retries safe.
+	memory = 5 * time.Minute
+	// maxAbsent bounds the sessions kept that way. Past it the oldest go early.
+	maxAbsent = 200_000
+)
+
+type playerKey struct{ game, id string }
+
+// session is the owner's side of a player's newest connection, or of their last.
+type session struct {
+	playerKey
+	sessionRecord
+	// player is nil for a session that only uses variables.
+	player *pairing.Player
+	// gateway is nil while there is no connection.
+	gateway  *gateway
+	watching bool
+	unsaved  bool
+}
+
+// sessionRecord is part of the stored format. It is committed with the effects of each intent, which makes a repeat harmless.
+type sessionRecord struct {
+	Gateway    string `json:"gateway"`
+	Conn       uint64 `json:"conn"`
+	Open       bool   `json:"open,omitzero"`
+	Generation uint64 `json:"generation"`
+	Since      uint64 `json:"since"`
+	// Seq is the connection's last intent that was applied, and N the run's last numbered request.
+	Seq     uint64  `json:"seq"`
+	N       uint64  `json:"n,omitzero"`
+	Replies []reply `json:"replies,omitzero"`
+
+	Run     string `json:"run,omitzero"`
+	Attempt uint64 `json:"attempt,omitzero"`
+	// Resumed says that the run had connected before.
+	Resumed bool     `json:"resumed,omitzero"`
+	Rating  *float64 `json:"rating,omitzero"`
+	Trusted bool     `json:"trusted,omitzero"`
+	Unseen  bool     `json:"unseen,omitzero"`
+}
+
+type absence struct {
+	session    *session
+	generation uint64
+	until      time.Duration
+}
+
+// connect makes a connection its player's newest, unless it is known to be older than the one that they have.
+func (o *Owner) connect(g *gateway, in *link.Intent) *session {
+	who := in.Who
+	key := playerKey{who.Game, who.Player}
+	s := o.sessions[key]
+	switch {
+	case s == nil:
+		s = &session{playerKey: key}
+		o.sessions[key] = s
+	case s.Gateway == g.id && in.Conn <= s.Conn && !s.Open,
+		who.Run != "" && who.Run == s.Run && who.Attempt < s.Attempt,
+		who.Gone && s.Open && (who.Run == "" || who.Run != s.Run):
+		o.note(g, link.Note{Kind: link.Close, Conn: in.Conn, Code: wire.CloseRestart})
+		return nil
+	case s.Open:
+		o.hangUp(s, wire.CloseReplaced)
+	}
+	if s.Generation++; s.Gateway != g.id {
+		s.Since = s.Generation
+	}
+	s.Resumed = who.Run != "" && who.Run == s.Run
+	s.resetReplies()
+	s.Gateway, s.Conn, s.Seq, s.Open = g.id, in.Conn, 0, true
+	s.Run, s.Attempt, s.Rating, s.Trusted = who.Run, who.Attempt, who.Rating, who.Trusted
+	s.Unseen = who.Unseen && s.player == nil
+	o.attach(s, in.Presence, who.Profile)
+	return s
+}
+
+// attach links a session to its gateway and its player.
+func (o *Owner) attach(s *session, presence heartbeat.Presence, profile wire.Raw) {
+	if !s.Unseen {
+		s.player = o.rules.Player(s.game, s.id)
+	}
+	if !s.Open {
+		o.remember(s)
+		return
+	}
+	s.gateway = o.gateway(s.Gateway)
+	s.gateway.sessions[s.Conn] = s
+	if s.player != nil {
+		o.rules.Connect(s.player, presence, profile)
+	}
+}
+
+// hangUp parts a session from its connection.
+func (o *Owner) hangUp(s *session, code int) {
+	g := s.gateway
+	o.note(g, link.Note{Kind: link.Close, Conn: s.Conn, Code: code})
+	delete(g.sessions, s.Conn)
+	if s.watching {
+		if g.watched[s.game]--; g.watched[s.game] == 0 {
+			delete(g.watched, s.game)
+		}
+	}
+	s.gateway, s.Open, s.watching = nil, false, false
+	o.touch(s)
+}
+
+// disconnect applies a connection's last intent.
+func (o *Owner) disconnect(s *session, in *link.Intent) {
+	o.hangUp(s, wire.CloseRestart)
+	if p := s.player; p != nil {
+		o.rules.NoteSent(p, in.Match, in.Sent)
+		if in.Kind == link.Left {
+			_ = o.rules.Leave(p, "") // a match on a game server goes on
+		}
+		if in.Kind == link.Stranded {
+			o.rules.Strand(p)
+		} else {
+			o.rules.Disconnect(p, silence(in))
+		}
+		o.settle()
+	}
+	if in.Kind != link.Left || !o.forget(s) {
+		o.remember(s)
+	}
+}
+
+// silence is how much of the grace an intent uses up. More than it takes to notice would be the server's own delay.
+func silence(in *link.Intent) time.Duration { return min(in.Silent, heartbeat.Silence+heartbeat.Tick) }
+
+func (o *Owner) remember(s *session) {
+	o.absent = append(o.absent, absence{s, s.Generation, o.now + memory})
+}
+
+// forget drops a session, unless its player still has a place.
+func (o *Owner) forget(s *session) bool {
+	if s.player != nil {
+		if s.player.Place() != "" {
+			return false
+		}
+		o.rules.Forget(s.player)
+	}
+	delete(o.sessions, s.playerKey)
+	o.touch(s)
+	return true
+}
+
+func (o *Owner) forgetAbsent() {
+	for budget := expiryBudget; budget > 0 && len(o.absent) > 0 && (o.absent[0].until <= o.now || len(o.absent) > maxAbsent); budget-- {
+		a := o.absent[0]
+		o.absent[0], o.absent = absence{}, o.absent[1:]
+		if a.session.Generation == a.generation && o.sessions[a.session.playerKey] == a.session && !o.forget(a.session) {
+			o.remember(a.session)
+		}
+	}
+	if len(o.absent) == 0 {
+		o.absent = nil
+	}
+}
+
+func (o *Owner) touch(s *session) {
+	if !s.unsaved {
+		s.unsaved, o.unsaved = true, append(o.unsaved, s)
+	}
+}
+
+func (o *Owner) saveSessions() {
+	for _, s := range o.unsaved {
+		if s.unsaved = false; o.sessions[s.playerKey] == s {
+			o.store.Set(s.game, sessionPrefix+s.id, string(wire.Marshal(&s.sessionRecord)))
+		} else {
+			o.store.Delete(s.game, sessionPrefix+s.id)
+		}
+	}
+	o.unsaved = nil
+}
+
+// recoverSessions takes connected players for present until their gateways say otherwise, or lapse.
+func (o *Owner) recoverSessions() error {
+	for _, game := range o.store.Games() {
+		err := pairing.Load(o.store, game, sessionPrefix, func(id string, record *sessionRecord) error {
+			s := &session{playerKey: playerKey{game, id}, sessionRecord: *record}
+			o.sessions[s.playerKey] = s
+			o.attach(s, heartbeat.Present, nil)
+			return nil
+		})
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// viewer returns what a session may read. Those who stay to a match's end see its variables until they are deleted.
+func (s *session) viewer() cloudvar.Viewer {
+	viewer := cloudvar.Viewer{Player: s.id, Admin: s.Trusted}
+	if s.player != nil {
+		if m, _ := s.player.Match(); m != nil {
+			viewer.Match = m.ID
+		} else if notice := s.player.Notice(); notice != nil && notice.Sent != nil {
+			viewer.Match = notice.Match
+		}
+	}
+	return viewer
+}

@@ -1,0 +1,62 @@
+package pairing
+
+import (
+	"strconv"
+	"time"
+)
+
+// The public variables of the protocol.
+const onlineName = "online"
+
+func counterName(queue string) string   { return "queue." + queue + ".next_ticket" }
+func lengthName(queue string) string    { return "queue." + queue + ".length" }
+func lastName(queue string) string      { return "queue." + queue + ".last" }
+func handshakeName(match string) string { return "match." + match + ".handshake" }
+func lobbyName(code string) string      { return "lobby." + code }
+
+// emptyGameLife is how long an online count of 0 is kept, so that games that strangers invent leave nothing behind.
+const emptyGameLife = time.Minute
+
+// publisher keeps public variables that many steps in a row would otherwise each rewrite.
+type publisher interface{ publish(*Rules) }
+
+// Publish brings the public variables up to date. Call it before reading them.
+func (r *Rules) Publish() {
+	for _, changed := range r.unpublished.take() {
+		changed.publish(r)
+	}
+}
+
+func (g *game) publish(r *Rules) {
+	if g.online > 0 {
+		r.update(g, onlineName, strconv.Itoa(g.online))
+	} else {
+		r.Store.SetUntil(g.name, onlineName, "0", r.Wall().Add(emptyGameLife).UnixMilli())
+	}
+}
+
+func (q *queue) publish(r *Rules) {
+	last := "null"
+	if end := q.end(); end != nil {
+		last = strconv.FormatUint(end.ticket, 10)
+	}
+	r.update(q.game, lengthName(q.name), strconv.Itoa(q.line.Len()))
+	r.update(q.game, lastName(q.name), last)
+}
+
+func (r *Rules) publishCounter(q *queue) {
+	r.Store.Set(q.game.name, counterName(q.name), strconv.FormatUint(q.nextTicket, 10))
+}
+
+func (r *Rules) savedCounter(g *game, queue string) uint64 {
+	saved, _ := r.Store.Get(g.name, counterName(queue))
+	next, _ := strconv.ParseUint(saved.Value, 10, 64) // absent is 0
+	return next
+}
+
+// update sets a variable unless it already has the value.
+func (r *Rules) update(g *game, name, value string) {
+	if old, _ := r.Store.Get(g.name, name); old.Value != value {
+		r.Store.Set(g.name, name, value)
+	}
+}
