@@ -135,7 +135,7 @@ func TestMistakesNameTheLineAndTheRemedy(t *testing.T) {
 		queue + "rating: {start: 9, max: 5}":     `max must be 0 (no end) or at least start (9)`,
 		queue + "size: 2\n        size: 3":       `f.yaml:6: not valid YAML: mapping key "size" already defined at line 5`,
 		"games:\n  g:\n    size: 2":              `f.yaml:3: "size" is not a setting of g; check the indentation, or use one of protected, queues`,
-		"games:\n\tg: {}":                        `indent with spaces`,
+		"games:\n\tg: {}":                        `in "\tg: {}"; use plain spaces`,
 		"games: [chess]":                         `f.yaml:1: games must be lines of "key: value", not a list`,
 		"games: {g: {queues: {a.b: {}}}}":        `cannot contain a dot`,
 		"games: {g: {protected: [top]}}":         `each of protected must be a prefix that starts with shared.`,

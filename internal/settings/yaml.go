@@ -59,7 +59,7 @@ func read(file string, text []byte, top fields) error {
 	var syntax *yaml.LoadError
 	switch {
 	case errors.As(err, &syntax):
-		report(syntax.Mark.Line, explain(syntax))
+		report(syntax.Mark.Line, explain(syntax, text))
 	case err != nil && !errors.Is(err, io.EOF):
 		report(1, err.Error())
 	case len(another.Content) > 0 && another.Content[0].ShortTag() != "!!null":
@@ -70,13 +70,18 @@ func read(file string, text []byte, top fields) error {
 	return errors.Join(mistakes...)
 }
 
-func explain(err *yaml.LoadError) string {
+// explain quotes the line, which shows up the tabs and no-break spaces that an editor hides.
+func explain(err *yaml.LoadError, text []byte) string {
 	message := "not valid YAML: " + err.Message
-	if line := err.ContextMark.Line; line != 0 && line != err.Mark.Line {
-		message += fmt.Sprintf(" (%s from line %d)", err.ContextMsg, line)
+	if start := err.ContextMark.Line; start != 0 && start != err.Mark.Line {
+		message += fmt.Sprintf(" (%s from line %d)", err.ContextMsg, start)
 	}
-	if strings.Contains(err.Message, "cannot start any token") {
-		message += "; indent with spaces, not tabs"
+	if lines := slices.Collect(bytes.Lines(text)); err.Mark.Line >= 1 && err.Mark.Line <= len(lines) {
+		line := bytes.TrimRight(lines[err.Mark.Line-1], "\r\n")
+		message += fmt.Sprintf(", in %.80q", line)
+		if bytes.ContainsAny(line, "\t\u00a0") {
+			message += "; use plain spaces"
+		}
 	}
 	return message
 }

@@ -70,7 +70,11 @@ func (s *polled) send() {
 	if s.blocked {
 		return
 	}
-	n, errno := s.transfer(unix.SYS_SENDTO, c.out.Bytes(), unix.MSG_NOSIGNAL)
+	var flags uintptr = unix.MSG_NOSIGNAL
+	if c.closing() {
+		flags |= unix.MSG_MORE // so that one packet carries the close frame and the FIN
+	}
+	n, errno := s.transfer(unix.SYS_SENDTO, c.out.Bytes(), flags)
 	if errno == unix.EAGAIN || errno == 0 && n < c.out.Len() {
 		c.out.Next(n)
 		s.blocked = true
