@@ -1,0 +1,113 @@
+package duovar
+
+import (
+	"context"
+	"encoding/json"
+
+	"github.com/duovar/duovar/clients/wire"
+)
+
+// Message is what another seat sent.
+type Message struct {
+	From int
+	// Seq rises with each message of that seat, but skips those sent to others.
+	Seq uint32
+	// Data is JSON, or any bytes if Binary.
+	Data   json.RawMessage
+	Binary bool
+	// Gap stands in for messages from that seat that may be lost for good, and has no Data.
+	Gap bool
+}
+
+// Decode unmarshals the message's JSON into v, or returns [ErrGap].
+func (m Message) Decode(v any) error {
+	if m.Gap {
+		return ErrGap
+	}
+	return json.Unmarshal(m.Data, v)
+}
+
+// inbox holds messages until the game takes them. Only those are acknowledged, so each
+// sender's window bounds it, and a slow game slows its opponents' Send and nothing else.
+type inbox struct {
+	unread []arrival
+	// received and taken hold the last Seq from each seat.
+	received []uint32
+	taken    []wire.Count
+	// takenSinceBeat is in bytes, with each message counted as at least its share of the window.
+	takenSinceBeat int
+}
+
+// arrival is a message, or news that has to wait for the messages before it.
+type arrival struct {
+	message Message
+	status  *Status
+}
+
+func newInbox(seats int) inbox {
+	return inbox{received: make([]uint32, seats), taken: make([]wire.Count, seats)}
+}
+
+func (m *Match) receive(message Message) {
+	// A reconnect repeats those that have arrived but not been taken.
+	if m.hasSeat(message.From) && message.Seq > m.received[message.From] {
+		m.received[message.From] = message.Seq
+		m.unread = append(m.unread, arrival{message: message})
+	}
+}
+
+func (m *Match) reportInOrder(s Status) {
+	if len(m.unread) == 0 {
+		m.c.statuses.report(s)
+	} else {
+		m.unread = append(m.unread, arrival{status: &s})
+	}
+}
+
+// Messages yields the other seats' messages, and closes after the last one of the match.
+// Read it to the end or call [Match.Leave].
+func (m *Match) Messages() <-chan Message {
+	m.pump.Do(func() { go m.deliver() })
+	return m.messages
+}
+
+func (m *Match) deliver() {
+	c := m.c
+	defer close(m.messages)
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	for {
+		// The client ends its match before it stops, so this needs no deadline.
+		if _ = c.await(context.Background(), func() bool { return len(m.unread) > 0 || m.err != nil }); len(m.unread) == 0 {
+			return
+		}
+		next := m.unread[0]
+		if next.status != nil {
+			c.statuses.report(*next.status)
+		} else if !m.handOver(next.message) {
+			return
+		}
+		m.unread[0], m.unread = arrival{}, m.unread[1:]
+	}
+}
+
+// handOver releases the lock until the game takes a message, or wants no more.
+func (m *Match) handOver(message Message) (taken bool) {
+	m.c.mu.Unlock()
+	select {
+	case m.messages <- message:
+		taken = true
+	case <-m.left:
+	case <-m.c.discard:
+	}
+	m.c.mu.Lock()
+	if taken {
+		m.taken[message.From] = wire.Count(message.Seq)
+		// Waiting for the next beat would hold a fast sender at its window.
+		m.takenSinceBeat += max(len(message.Data), wire.WindowBytes/wire.WindowMessages)
+		if m.takenSinceBeat >= wire.WindowBytes/4 && m.err == nil {
+			m.c.echo()
+		}
+	}
+	return taken
+}
