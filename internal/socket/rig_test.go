@@ -4,6 +4,7 @@ import (
 	"bufio"
 	"bytes"
 	"crypto/tls"
+	"io"
 	"net"
 	"net/http"
 	"net/http/httptest"
@@ -156,9 +157,17 @@ func (c *client) send(frames ...[]byte) {
 	}
 }
 
+func (c *client) read() (f ws.Frame, err error) {
+	if f.Header, err = ws.ReadHeader(c.in); err == nil {
+		f.Payload = make([]byte, f.Header.Length)
+		_, err = io.ReadFull(c.in, f.Payload)
+	}
+	return f, err
+}
+
 func (c *client) expect(op ws.OpCode, payload string) {
 	c.t.Helper()
-	if f, err := ws.ReadFrame(c.in); err != nil || f.Header.OpCode != op || string(f.Payload) != payload {
+	if f, err := c.read(); err != nil || f.Header.OpCode != op || string(f.Payload) != payload {
 		c.t.Fatalf("got frame %v %.40q (%v), want %v %.40q", f.Header.OpCode, f.Payload, err, op, payload)
 	}
 }
@@ -166,7 +175,7 @@ func (c *client) expect(op ws.OpCode, payload string) {
 // expectClose checks the close frame, hangs up, and checks what the handler heard.
 func (c *client) expectClose(code int) {
 	c.t.Helper()
-	f, err := ws.ReadFrame(c.in)
+	f, err := c.read()
 	if got, reason := ws.ParseCloseFrameData(f.Payload); err != nil || f.Header.OpCode != ws.OpClose || int(got) != code {
 		c.t.Fatalf("got frame %v %d %.40q (%v), want close %d", f.Header.OpCode, got, reason, err, code)
 	}

@@ -239,9 +239,9 @@ func TestManyWritersAndReadersKeepOrder(t *testing.T) {
 			all.Go(func() {
 				for i := range 200 {
 					_, _ = c.Write(text(fmt.Sprint(i)))
-					f, err := ws.ReadFrame(c.in)
+					f, err := c.read()
 					for err == nil && f.Header.OpCode == ws.OpBinary {
-						f, err = ws.ReadFrame(c.in)
+						f, err = c.read()
 					}
 					if string(f.Payload) != fmt.Sprint(i) {
 						t.Errorf("message %d came back as %q (%v)", i, f.Payload, err)
