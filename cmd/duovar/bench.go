@@ -47,7 +47,7 @@ func init() {
 		},
 	}
 	flags := command.Flags()
-	flags.StringVar(&duovar.URL, "url", "ws://127.0.0.1:7420", "the server; for the scratch workloads, any Scratch cloud server")
+	flags.StringVar(&duovar.URL, "url", defaultServerURL, "the server; for the scratch workloads, any Scratch cloud server")
 	flags.StringVar(&duovar.Game, "game", "bench", "the game to play")
 	flags.BoolVar(&duovar.Text, "text", false, "send JSON messages instead of binary ones")
 	flags.IntVar(&options.PID, "pid", 0, "the server's process on this machine, to measure its CPU and memory")
