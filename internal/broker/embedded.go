@@ -6,11 +6,13 @@ import (
 	_ "embed"
 	"fmt"
 	"net"
+	"os"
 	"strconv"
 	"strings"
 	"text/template"
 	"time"
 
+	"github.com/google/renameio/v2/maybe"
 	"github.com/nats-io/nats-server/v2/server"
 	"github.com/nats-io/nats.go"
 )
@@ -24,6 +26,9 @@ const (
 	nodeUser    = "node"
 	usherUser   = "usher"
 )
+
+// defaultListen is a variable for the sake of tests.
+var defaultListen = DefaultListen
 
 // wholeDisk replaces JetStream's default limit, a share of the space free at start,
 // which would refuse a folder that fits.
@@ -41,7 +46,7 @@ func (b *Broker) embed(config Config) (err error) {
 	})
 
 	password := rand.Text()
-	embedded, err := b.start(config, cmp.Or(config.Listen, DefaultListen), password)
+	embedded, err := b.start(config, cmp.Or(config.Listen, defaultListen), password)
 	if err != nil && config.Listen == "" {
 		embedded, err = b.start(config, "127.0.0.1:0", password)
 	}
@@ -51,6 +56,10 @@ func (b *Broker) embed(config Config) (err error) {
 	b.undo = append(b.undo, embedded.WaitForShutdown, embedded.Shutdown)
 	if !config.NoListen {
 		b.URL = embedded.ClientURL()
+		if err := maybe.WriteFile(b.Folder.file(urlFile), []byte(b.URL+"\n"), 0o600); err != nil {
+			return err
+		}
+		b.undo = append(b.undo, func() { _ = os.Remove(b.Folder.file(urlFile)) })
 	}
 
 	dial := func(user string, options ...nats.Option) (*nats.Conn, error) {

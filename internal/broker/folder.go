@@ -22,6 +22,7 @@ const (
 
 const (
 	lockFile = "lock"
+	urlFile  = "nats-url"
 	markFile = "last-record"
 	// markFormat has a fixed width, so that one write replaces the number.
 	markFormat = "%020d\n"
@@ -35,6 +36,15 @@ type Folder struct {
 	lock   *flock.Flock
 	mark   *os.File
 	marked uint64
+}
+
+// Admin returns the way in, as its admin, to the server that is running on a data folder.
+func Admin(data string) (Remote, error) {
+	url, err := os.ReadFile(filepath.Join(data, urlFile))
+	if errors.Is(err, fs.ErrNotExist) {
+		err = fmt.Errorf("no duovar is running on the data folder %s: start it, or say where it is with --data or --nats-url", data)
+	}
+	return Remote{URL: strings.TrimSpace(string(url)), NKey: filepath.Join(data, AdminKey)}, err
 }
 
 func openFolder(path string) (_ *Folder, err error) {

@@ -32,10 +32,14 @@ const openTimeout = 30 * time.Second
 type Journal struct {
 	conn *nats.Conn
 	// folder is nil unless the server is embedded.
-	folder *broker.Folder
-	logger *slog.Logger
-	// refusedSince is when JetStream began to refuse, if it is refusing.
-	refusedSince time.Time
+	folder   *broker.Folder
+	replicas int
+	logger   *slog.Logger
+
+	// The current trouble, if any: when JetStream began to refuse, when that or an outage was last logged,
+	// and how many writes in a row it has dropped.
+	refusedSince, quietSince time.Time
+	ignored                  int
 }
 
 // Open finds the stream, or makes it if there has never been one.
@@ -71,6 +75,7 @@ func Open(ctx context.Context, b *broker.Broker, logger *slog.Logger) (*Journal,
 	if err != nil {
 		return nil, err
 	}
+	j.replicas = found.Config.Replicas
 	return j, durable(found.Config, b.Replicas)
 }
 

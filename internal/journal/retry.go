@@ -15,6 +15,11 @@ const (
 	// patience is how long a cluster may refuse before it is believed: servers that are starting or
 	// stopping refuse for a moment too.
 	patience = 8 * time.Second
+	// A server whose disk fails a write drops it without an answer. One of three then lets another lead;
+	// a lone one is given up after mostIgnored such writes.
+	mostIgnored = 3
+	// quietWait is how long an outage goes without a word in the log. An election is shorter.
+	quietWait = 10 * time.Second
 )
 
 // JetStream's error codes that nats.go has no name for.
@@ -23,7 +28,6 @@ const (
 	codeNoLeader     jetstream.ErrorCode = 10008
 	codeNotLeader    jetstream.ErrorCode = 10009
 	codeNotClustered jetstream.ErrorCode = 10074
-	codeStoreFailed  jetstream.ErrorCode = 10077
 	codeOffline      jetstream.ErrorCode = 10118
 	codeInFlight     jetstream.ErrorCode = 10164
 )
@@ -40,6 +44,7 @@ func (j *Journal) retry(ctx context.Context, attempt func() error) error {
 		} else if j.refusedSince.IsZero() {
 			j.refusedSince = time.Now()
 		}
+		j.warn(err)
 		switch f, isFinal := errors.AsType[final](err); {
 		case err == nil:
 			return nil
@@ -59,12 +64,25 @@ func (j *Journal) retry(ctx context.Context, attempt func() error) error {
 	return ctx.Err()
 }
 
+// warn logs a long outage now and then.
+func (j *Journal) warn(err error) {
+	switch {
+	case err == nil:
+		j.quietSince = time.Time{}
+	case j.quietSince.IsZero():
+		j.quietSince = time.Now()
+	case time.Since(j.quietSince) > quietWait:
+		j.quietSince = time.Now()
+		j.logger.Warn("waiting for JetStream: most of its servers must be up and have disk space", "error", err)
+	}
+}
+
 // refusal tells an answer of no from the lack of an answer.
 func (j *Journal) refusal(err error) bool {
 	if _, answered := errors.AsType[*jetstream.APIError](err); answered {
 		return !hasCode(err, codeNoLeader, codeNotLeader, codeOffline, codeInFlight)
 	}
-	// An embedded server has no elections. It turns JetStream off when the disk is full.
+	// An embedded server has no elections.
 	return j.folder != nil && errors.Is(err, nats.ErrNoResponders)
 }
 

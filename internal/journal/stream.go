@@ -111,23 +111,32 @@ func (j *Journal) put(ctx context.Context, seq uint64, data []byte) error {
 			return nil
 		}
 		// No failure proves that the record was not saved: this attempt or an earlier one may have been.
-		switch found, err := j.first(seq); {
+		found, err := j.first(seq)
+		absent := hasCode(err, jetstream.JSErrCodeMessageNotFound)
+		if absent && errors.Is(failure, nats.ErrTimeout) {
+			j.ignored++
+		}
+		switch {
 		case err == nil && bytes.Equal(found.Data, data):
 			return nil
 		case err == nil:
 			return final{ErrReplaced}
-		case failure != nil && hasCode(err, jetstream.JSErrCodeMessageNotFound):
+		case j.replicas == 1 && j.ignored >= mostIgnored:
+			return final{refused(errors.New("it answers reads but not writes"))}
+		case absent && failure != nil:
 			return failure
-		case hasCode(failure, codeStoreFailed):
-			return failure // it names the cause
 		default:
 			return err
 		}
 	})
-	if err == nil && j.folder != nil {
+	if err != nil {
+		return err
+	}
+	j.ignored = 0
+	if j.folder != nil {
 		if err := j.folder.Mark(seq); err != nil {
 			return refused(err)
 		}
 	}
-	return err
+	return nil
 }

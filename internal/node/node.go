@@ -39,6 +39,9 @@ type Config struct {
 	Settings *settings.Settings
 	// Logger defaults to slog.Default, and serves the broker too.
 	Logger *slog.Logger
+	// Owning, if set, runs in a goroutine each time that this node becomes the owner, perhaps before
+	// Start has returned. It must return when ctx ends, which is when the node stops being the owner.
+	Owning func(ctx context.Context, n *Node)
 }
 
 // Node is one running duovar, less its listeners. It is safe for concurrent use.
@@ -46,6 +49,7 @@ type Node struct {
 	id       string
 	settings *settings.Settings
 	logger   *slog.Logger
+	owning   func(context.Context, *Node)
 	broker   *broker.Broker
 	journal  *journal.Journal
 	gateway  *gateway.Gateway
@@ -72,6 +76,7 @@ func Start(ctx context.Context, config Config) (*Node, error) {
 		id:       uuid.NewString(),
 		settings: cmp.Or(config.Settings, settings.Default()),
 		logger:   cmp.Or(config.Logger, slog.Default()),
+		owning:   config.Owning,
 		mail:     make(chan *nats.Msg, waitingPackets),
 		wake:     make(chan struct{}, 1),
 		failed:   make(chan error, 1),

@@ -2,6 +2,7 @@ package node
 
 import (
 	"context"
+	"sync"
 	"time"
 
 	"github.com/nats-io/nats.go"
@@ -47,8 +48,13 @@ func (r *reign) run(ctx context.Context) error {
 	ticker := time.NewTicker(heartbeat.Tick)
 	defer ticker.Stop()
 	ctx, cancel := context.WithCancel(ctx)
+	var beside sync.WaitGroup
+	defer beside.Wait()
 	defer r.backups.Wait()
 	defer cancel()
+	if r.node.owning != nil {
+		beside.Go(func() { r.node.owning(ctx, r.node) })
+	}
 	for {
 		if err := r.cut(ctx); err != nil {
 			return err
