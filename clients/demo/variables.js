@@ -56,6 +56,7 @@ export class Variables {
 
   /** @param {Variable} change */
   #note({ name, value, deleted }) {
+    if (name.includes(".data.")) return; // the game's own, not the protocol's
     const trail = this.#trails.get(name) ?? [];
     if (deleted) this.#trails.delete(name);
     else if (trail.at(-1) !== String(value)) this.#trails.set(name, [...trail, String(value)].slice(-TRAIL));

@@ -1,8 +1,8 @@
 // The duovar client for browsers and Node. docs/javascript.md is its manual, and
 // docs/websocket.md describes what it says to the server.
 //
-// From the top: types, the two entry points, Client and Room, which a bundler drops if only pair()
-// is used, then Match, Search (from the line to a match) and Link (one player's connection).
+// From the top: types, the two entry points, what a bundler drops if only pair() is used (Client,
+// Watch, Room, lockstep), then Match, Search (from the line to a match) and Link (the connection).
 
 /**
  * @typedef {object} ConnectOptions
@@ -75,6 +75,13 @@
 /** @typedef {{ body: string | Uint8Array, bytes: number }} Frame */
 /** @typedef {Frame & { id: number, ack: number, writes: boolean, sent?: boolean, answer: Deferred<any> }} Call */
 /**
+ * @typedef {object} Steps How far lockstep has got.
+ * @property {number} turn The next to play.
+ * @property {Record<number, Fields>} turns Those received and not yet played.
+ * @property {number} inputTurn The next to give input for.
+ * @property {Frame[]} inputs Those before it that the server may still need.
+ */
+/**
  * @template T
  * @typedef {{ promise: Promise<T>, resolve: (value: T) => void, reject: (error: unknown) => void }} Deferred
  */
@@ -124,7 +131,8 @@ export async function pair(url, game, options = {}) {
   const closeAfter = (/** @type {Promise<Match | null>} */ playing) =>
     void playing.then(
       (match) => (match ? closeAfter(match.next) : link.close()),
-      () => link.close(),
+      // A ticket lapses by itself, so giving it back is not worth reconnecting for.
+      () => link.close(link.online ? LINGER_MS : 0),
     );
   const found = queue(link, options);
   closeAfter(found);
@@ -480,6 +488,49 @@ export class Room {
   }
 }
 
+/**
+ * Plays in lockstep: asks for this player's inputs, and yields the same complete turns as at every other seat.
+ * @param {Match} match
+ * @param {LockstepOptions} options
+ * @returns {AsyncGenerator<Turn, void>}
+ */
+export async function* lockstep(match, { input, hash, onwaiting, ondesync }) {
+  const [link, steps] = /** @type {[Link, Steps]} */ (insides.get(match));
+  let wake = ignore;
+  const hear = (/** @type {Fields} */ { ev, turn, seats, hashes }) => {
+    if (ev === "waiting") notify(onwaiting, { turn, seats });
+    if (ev === "desync") notify(ondesync, { turn, hashes });
+    wake();
+  };
+  link.listeners.add(hear);
+  match.ended.then(() => wake());
+  try {
+    while (link.match === match || steps.turns[steps.turn]) {
+      while (link.match === match && steps.inputTurn <= steps.turn + match.inputDelay) {
+        const turn = steps.inputTurn;
+        const own = turn < match.inputDelay ? { data: null } : { data: input(turn) ?? null, hash: hash?.() };
+        const frame = frameOf(encode({ op: "input", turn, ...own }));
+        steps.inputs.push(frame);
+        steps.inputTurn++;
+        if (link.seated) link.post(frame);
+      }
+      const complete = steps.turns[steps.turn];
+      if (complete) delete steps.turns[steps.turn++];
+      link.save();
+      if (complete) yield { turn: complete.turn, inputs: complete.inputs, dropped: complete.dropped ?? [] };
+      else await new Promise((resolve) => (wake = () => resolve(undefined)));
+    }
+  } finally {
+    link.listeners.delete(hear);
+  }
+}
+
+/**
+ * What lockstep() needs of a match. It is a function apart so that other games need not ship it.
+ * @type {WeakMap<Match, [Link, Steps]>}
+ */
+const insides = new WeakMap();
+
 /** A match in progress. Iterate over it for the other seats' messages. */
 export class Match {
   #link;
@@ -490,8 +541,6 @@ export class Match {
   /** @type {Deferred<void> | undefined} What readers wait on. */
   #news;
   #over = false;
-  /** Whether `matched` has come on this socket. */
-  #seated = false;
   /** @type {"leave" | "rematch" | undefined} Said after the last message, again on each socket. */
   #lastWord;
   #lastWordPosted = false;
@@ -511,15 +560,8 @@ export class Match {
   #posted = 0;
   #postedBytes = 0;
 
-  /** @type {Map<number, Turn>} */
-  #turns = new Map();
-  /** The next turn to play, and the next to give input for. */
-  #turn = 0;
-  #inputTurn = 0;
-  /** @type {Frame[]} The inputs that the server may still need, up to #inputTurn. */
-  #inputs = [];
-  /** @type {LockstepOptions | undefined} */
-  #lockstep;
+  /** @type {Steps} */
+  #steps = { turn: 0, turns: {}, inputTurn: 0, inputs: [] };
 
   /**
    * @param {Link} link
@@ -556,19 +598,17 @@ export class Match {
     this.#seen = this.players.map(() => 0);
     if (saved?.match === this.id) {
       this.#seen = saved.seen;
-      this.#turn = saved.turn;
-      this.#inputTurn = saved.inputTurn;
-      this.#inputs = saved.inputs;
+      this.#steps = saved.steps;
       for (const body of saved.tail) this.#keep(frameOf(Array.isArray(body) ? Uint8Array.from(body) : body));
     }
     this.#received = [...this.#seen];
     link.listeners.add(this.#hear);
-    link.progress = () => ({ match: this.id, sent: this.#base, seen: this.#seen, turn: this.#turn });
+    link.progress = () => ({ match: this.id, sent: this.#base, seen: this.#seen, turn: this.#steps.turn });
     link.unsent = () => ({
       tail: this.#tail.map(({ body }) => (typeof body === "string" ? body : [...body])),
-      inputs: this.#inputs,
-      inputTurn: this.#inputTurn,
+      steps: this.#steps,
     });
+    insides.set(this, [link, this.#steps]);
   }
 
   /**
@@ -580,11 +620,14 @@ export class Match {
    */
   send(data, { to } = {}) {
     if (this.#over || this.#lastWord === "leave") return Promise.resolve(false);
+    // The server must never have cause to refuse a message, which would upset the numbering.
     const bytes = bytesOf(data);
     if (to !== undefined && (bytes || to === this.seat || !Number.isInteger(to) || !this.players[to])) {
       throw new DuovarError("bad_request", "`to` must be another seat's number, and works only with JSON");
     }
-    const frame = frameOf(bytes ?? encode({ op: "send", to, data: data ?? null }));
+    const body = bytes ?? encode({ op: "send", to, data: data ?? null });
+    if (typeof body === "string" && !body.includes('"data"')) throw new DuovarError("bad_request", "data must be JSON");
+    const frame = frameOf(body);
     checkRoom(this.#tail.length, this.#tailBytes);
     /** @type {Deferred<boolean>} */
     const taken = defer();
@@ -602,33 +645,7 @@ export class Match {
         this.#seen[message.from] = message.seq;
         this.#link.save();
         yield message;
-      } else await this.#wait();
-    }
-  }
-
-  /**
-   * Plays in lockstep: asks for this player's inputs, and yields the same complete turns as at every other seat.
-   * @param {LockstepOptions} options
-   * @returns {AsyncGenerator<Turn, void>}
-   */
-  async *lockstep(options) {
-    this.#lockstep = options;
-    for (;;) {
-      while (!this.#over && this.#inputTurn <= this.#turn + this.inputDelay) {
-        const turn = this.#inputTurn;
-        const input = turn < this.inputDelay ? {} : { data: options.input(turn), hash: options.hash?.() };
-        const frame = frameOf(encode({ op: "input", turn, data: input.data ?? null, hash: input.hash }));
-        this.#inputs.push(frame);
-        this.#inputTurn++;
-        if (this.#seated) this.#link.post(frame);
-        this.#link.save();
-      }
-      const turn = this.#turns.get(this.#turn);
-      if (turn) {
-        this.#turns.delete(this.#turn++);
-        yield turn;
-      } else if (this.#over) return;
-      else await this.#wait();
+      } else await (this.#news ??= defer()).promise;
     }
   }
 
@@ -640,6 +657,8 @@ export class Match {
 
   /** Leaves, after what was sent. If the server cannot be reached, it gives up in ten seconds. */
   leave() {
+    // Only its game server can end a match that was handed off.
+    if (this.server) this.#end("left");
     if (!this.#over && this.#lastWord !== "leave") {
       this.#say("leave");
       this.#link.leaving = within(LINGER_MS, this.ended).then(() => this.#end("left"));
@@ -661,7 +680,7 @@ export class Match {
   }
 
   #post() {
-    if (!this.#seated) return;
+    if (this.#over || !this.#link.seated) return;
     for (let frame; (frame = this.#tail[this.#posted]); this.#posted++) {
       if (this.#posted === WINDOW_MESSAGES || this.#postedBytes + frame.bytes > WINDOW_BYTES) return;
       this.#postedBytes += frame.bytes;
@@ -672,10 +691,6 @@ export class Match {
       this.#lastWordPosted = true;
       this.#link.post(frameOf(encode({ op: this.#lastWord, match: this.id })));
     }
-  }
-
-  #wait() {
-    return (this.#news ??= defer()).promise;
   }
 
   #wake() {
@@ -694,25 +709,18 @@ export class Match {
         this.#inbox.push(ev === "gap" ? { from, seq, data: undefined, gap: true } : { from, seq, data: event.data });
         return this.#wake();
       case "beat":
-        return this.#seated && this.#acknowledge(event);
+        return this.#link.seated && this.#acknowledge(event);
       case "turn":
-        if (turn >= this.#turn) this.#turns.set(turn, { turn, inputs: event.inputs, dropped: event.dropped ?? [] });
-        return this.#wake();
-      case "waiting":
-        return notify(this.#lockstep?.onwaiting, { turn, seats: event.seats });
-      case "desync":
-        return notify(this.#lockstep?.ondesync, { turn, hashes: event.hashes });
+        return turn >= this.#steps.turn && (this.#steps.turns[turn] = event);
       case "presence":
       case "left":
         return this.#notice(event.seat, event.state ?? "left");
       case "rematch":
         return notify(this.#link.wish.options.onrematch, event.seats);
       case "matched":
-        return event.match === this.id ? this.#seated || this.#sit(event) : this.#end("timed_out");
+        return this.#link.seated || this.#sit(event);
       case "ended":
         return event.match === this.id && this.#end(event.reason);
-      case "lost":
-        return (this.#seated = false);
       case "welcome":
         if (event.match === this.id) return;
         if (this.#lastWord === "leave") return this.#end("left");
@@ -724,12 +732,12 @@ export class Match {
 
   /** @param {Fields} matched */
   #sit({ sent = 0 }) {
-    this.#seated = true;
+    this.#link.seated = true;
     this.#base = sent;
     this.#posted = this.#postedBytes = 0;
     this.#lastWordPosted = false;
     this.presence.forEach((_, seat) => this.#notice(seat, "present"));
-    for (const frame of this.#inputs) this.#link.post(frame);
+    for (const frame of this.#steps.inputs) this.#link.post(frame);
     this.#post();
   }
 
@@ -742,7 +750,8 @@ export class Match {
       this.#tailBytes -= bytes;
       this.#postedBytes -= bytes;
     }
-    this.#inputs.splice(0, turn - (this.#inputTurn - this.#inputs.length));
+    const { inputs, inputTurn } = this.#steps;
+    inputs.splice(0, turn - (inputTurn - inputs.length));
     this.#post();
   }
 
@@ -764,9 +773,8 @@ export class Match {
     if (this.#over) return;
     const link = this.#link;
     this.#over = true;
-    this.#seated = false;
     link.listeners.delete(this.#hear);
-    link.release(this);
+    link.release();
     for (const { taken } of this.#tail.splice(0)) taken?.resolve(false);
     this.#wake();
     this.#ended.resolve({ reason });
@@ -979,7 +987,7 @@ async function open(url, game, options) {
   }
   const endpoints = urls.map((one) => `${one.replace(/^http/, "ws").replace(/\/$/, "")}/v1/${encodeURIComponent(game)}`);
   const link = new Link(endpoints, options, timeoutMs * urls.length);
-  const abort = () => link.stop(new DuovarError("closed", "the wait was cancelled"), 1000);
+  const abort = () => link.stop(closed(), 1000);
   signal?.addEventListener("abort", abort);
   try {
     await link.opened.promise;
@@ -991,10 +999,16 @@ async function open(url, game, options) {
   }
 }
 
-/** One player's connection, through any number of sockets. Besides the server's events, it emits "lost", "stopped" and "visibility". */
+/**
+ * One player's connection, through any number of sockets.
+ * Its listeners hear the server's events, and also "search", "stopped" and "visibility".
+ */
 class Link {
   player = "";
   token = "";
+  online = false;
+  /** Whether `matched` has come on this socket. */
+  seated = false;
   /** @type {"line" | "offer" | "room" | "match" | undefined} */
   place;
   /** @type {Fields | undefined} The offer that stands. */
@@ -1021,6 +1035,7 @@ class Link {
   #urls;
   #options;
   #shelf;
+  #lasting;
   #started;
   #run = randomText();
   #attempt = 0;
@@ -1028,7 +1043,6 @@ class Link {
   #failures = 0;
   /** @type {WebSocket & { terminate?: () => void } | undefined} */
   #socket;
-  #online = false;
   #heard = 0;
   #strikes = 0;
   #ticksLeft;
@@ -1074,11 +1088,12 @@ class Link {
     }
     this.#urls = urls;
     this.#options = options;
+    this.#lasting = identity === "lasting";
     this.#ticksLeft = timeoutMs / TICK_MS;
     const key = `duovar ${identity} ${urls[0]} ${slot}`;
     const previous = holders.get(key);
     if (globalThis.document && identity !== "separate") {
-      this.#shelf = shelf(identity === "tab" ? "sessionStorage" : "localStorage", key);
+      this.#shelf = shelf(this.#lasting ? "localStorage" : "sessionStorage", key);
       holders.set(key, this);
     }
     this.#started = this.#start(previous);
@@ -1087,14 +1102,15 @@ class Link {
   /** @param {Link} [previous] */
   async #start(previous) {
     await (previous && previous.#giveWay());
-    if (this.#error) return;
     let stored = this.#shelf?.read();
-    // A duplicated tab inherits a record that is still marked busy.
-    if (stored?.busy && this.#options.identity !== "lasting" && !Reflect.get(document, "wasDiscarded")) stored = undefined;
+    // A page keeps its record marked busy until it unloads, so a duplicated tab inherits it that way.
+    const duplicate = stored?.busy && !previous && !Reflect.get(document, "wasDiscarded");
+    if (duplicate && !this.#lasting) stored = undefined;
     this.token = this.#options.token ?? stored?.token ?? "";
     this.#saved = stored?.match;
     this.#store();
     if (globalThis.document) this.#followPage();
+    if (this.#error) return;
     this.#timers.tick = setInterval(() => this.#tick(), TICK_MS);
     this.#dial();
   }
@@ -1104,9 +1120,8 @@ class Link {
     await this.#started;
     await this.leaving;
     await this.#closing;
-    if (this.#error) return;
-    this.#parked = true;
-    this.save();
+    if (!this.#listening.signal.aborted) this.#park();
+    this.#listening.abort();
     this.stop(replaced());
   }
 
@@ -1117,18 +1132,13 @@ class Link {
       this.emit({ ev: "visibility" });
       if (!hidden()) this.#probe();
     };
-    const onpagehide = () => {
-      this.#parked = true;
-      this.save();
-    };
     const onpageshow = () => {
       this.#parked = false;
-      if (this.#superseded()) return this.stop(replaced());
       this.#store();
       this.#probe();
     };
     document.addEventListener("visibilitychange", onvisibility, { signal });
-    addEventListener("pagehide", onpagehide, { signal });
+    addEventListener("pagehide", () => this.#park(), { signal });
     addEventListener("pageshow", onpageshow, { signal });
     addEventListener("online", () => this.#probe(), { signal });
   }
@@ -1141,14 +1151,19 @@ class Link {
 
   /** @param {Fields} [match] */
   #store(match) {
-    if (this.#options.token && !this.#parked) match = undefined;
+    if (this.#superseded()) return;
     const token = this.#options.token ? undefined : this.token;
-    this.#shelf?.write({ token, player: this.player, run: this.#run, busy: !this.#parked && !this.#error, match });
+    this.#shelf?.write({ token, player: this.player, run: this.#run, busy: !this.#parked, match });
+  }
+
+  #park() {
+    this.#parked = true;
+    this.save();
   }
 
   /** Keeps the match for the next page, if this one is going. */
   save() {
-    if (!this.#parked || this.#error || this.#superseded()) return;
+    if (!this.#parked) return;
     this.#store(); // The identity is kept even if the messages do not fit.
     this.#store(this.match ? { ...this.progress?.(), ...this.unsent?.() } : this.#saved);
   }
@@ -1201,8 +1216,9 @@ class Link {
   }
 
   #probe() {
+    if (this.#error) return;
     if (!this.#socket) return this.#dial();
-    if (!this.#online || this.#strikes) return;
+    if (!this.online || this.#strikes) return;
     this.#heard = -Infinity;
     this.#tick();
   }
@@ -1210,14 +1226,17 @@ class Link {
   /** @param {number} [code] */
   #lose(code) {
     const refusal = this.#refusal;
-    if (code === 4409) return this.stop(replaced());
+    if (code === 4409) {
+      // Two tabs had one identity after all. This one will be somebody else next time.
+      if (!this.#lasting && !this.#superseded()) this.#shelf?.write({});
+      return this.stop(replaced());
+    }
     if (code === 4403 || (code === 4401 && (this.#options.token || !this.token))) {
       return this.stop(refusal ?? new DuovarError(code === 4403 ? "forbidden" : "bad_token", "the server refused this player"));
     }
     // A guest whom the server no longer knows starts again as a new one.
     if (code === 4401) this.token = "";
     this.#hangUp();
-    this.emit({ ev: "lost" });
     this.#urlIndex = (this.#urlIndex + 1) % this.#urls.length;
     const wait = Math.random() * Math.min(100 * 2 ** this.#failures++, 1000);
     this.#timers.dial = setTimeout(() => this.#dial(), code === 4429 ? wait + (refusal?.retryMs ?? 1000) : wait);
@@ -1233,9 +1252,9 @@ class Link {
       if (!code) socket.terminate?.();
       else Object(setTimeout(() => socket.terminate?.(), 1000)).unref?.();
     }
-    if (this.#online && !this.#error) notify(this.#options.onconnection, false);
+    if (this.online && !this.#error) notify(this.#options.onconnection, false);
     this.#socket = this.offer = undefined;
-    this.#online = false;
+    this.online = this.seated = false;
     this.#outbox = [];
   }
 
@@ -1294,7 +1313,7 @@ class Link {
     if (match !== this.#saved?.match) this.#saved = undefined;
     this.#store();
     this.save();
-    this.#online = true;
+    this.online = true;
     this.#failures = 0;
     // A little under the rate, because the two clocks differ.
     this.#frameMs = rate ? 1020 / rate : 0;
@@ -1310,11 +1329,9 @@ class Link {
   /** @param {Fields} matched */
   #seat(matched) {
     const { match } = matched;
-    if (match === this.#lastMatch) {
-      // The player left while the server could not be told.
-      if (!this.match) this.say({ op: "leave", match });
-      return;
-    }
+    if (match === this.match?.id) return;
+    // The player left while the server could not be told.
+    if (match === this.#lastMatch && !matched.server) return this.say({ op: "leave", match });
     if (this.match) this.emit({ ev: "ended", match: this.match.id, reason: "timed_out" });
     this.#lastMatch = match;
     this.match = new Match(this, matched, this.#saved);
@@ -1322,12 +1339,9 @@ class Link {
     this.#move("match");
   }
 
-  /**
-   * Forgets a match that is over, and its frames, which must not reach the next one.
-   * @param {Match} match
-   */
-  release(match) {
-    if (match !== this.match) return;
+  /** Forgets a match that is over, and its frames, which must not reach the next one. */
+  release() {
+    this.seated = false;
     if (this.place === "match") this.place = undefined;
     this.match = this.progress = this.unsent = undefined;
     this.#outbox = this.#outbox.filter((frame) => frame.id);
@@ -1358,7 +1372,7 @@ class Link {
   }
 
   #flush() {
-    for (let frame; this.#online && (frame = this.#outbox[0]); this.#outbox.shift()) {
+    for (let frame; this.online && (frame = this.#outbox[0]); this.#outbox.shift()) {
       const now = performance.now();
       if (this.#due > now) {
         this.#timers.pace ??= setTimeout(() => {
@@ -1410,7 +1424,7 @@ class Link {
     if (writes) this.#lastN++;
     this.#calls.set(id, call);
     this.#callBytes += call.bytes;
-    if (this.#online) this.post(call);
+    if (this.online) this.post(call);
     return call.answer.promise;
   }
 
@@ -1434,25 +1448,21 @@ class Link {
     this.#refusal = error;
     // Resuming mends these, and a match can end while a message is on its way.
     if (["bad_token", "rate_limited", "backlog", "too_many", "unavailable", "not_in_match"].includes(error.code)) return;
-    if (this.#online) this.report(error);
+    if (this.online) this.report(error);
     else this.stop(error);
   }
 
   /** Leaves the line, offer or room. */
   leave() {
-    this.leaving = this.write({ op: "leave" }).catch(ignore);
+    this.leaving = within(LINGER_MS, this.write({ op: "leave" }).catch(ignore));
   }
 
-  close() {
-    return (this.#closing ??= this.#drain());
-  }
-
-  async #drain() {
+  /** @param {number} lingerMs How long to wait for what is still on its way. */
+  close(lingerMs = LINGER_MS) {
     const answers = [...this.#calls.values()].map((call) => call.answer.promise);
-    // A ticket lapses by itself, so a lone `leave` is not worth reconnecting for.
-    const pending = this.#online || this.match || this.#callBytes > 40;
-    if (pending) await within(LINGER_MS, Promise.allSettled([this.match?.leave(), ...answers]));
-    this.stop(new DuovarError("closed", "the client was closed"), 1000);
+    return (this.#closing ??= within(lingerMs, Promise.allSettled([this.match?.leave(), ...answers])).then(() =>
+      this.stop(closed(), 1000),
+    ));
   }
 
   /**
@@ -1462,9 +1472,8 @@ class Link {
   stop(error, code) {
     if (this.#error) return;
     this.#error = error;
-    if (this.#timers.tick && error.code !== "replaced" && !this.#superseded()) this.#store(this.#saved);
     Object.values(this.#timers).forEach(clearTimeout);
-    this.#listening.abort();
+    if (!this.#shelf || error.code === "replaced") this.#listening.abort();
     this.#hangUp(code);
     this.emit({ ev: "stopped", error });
     for (const call of this.#calls.values()) call.answer.reject(error);
@@ -1505,7 +1514,7 @@ const STRING_OR_NUMBER = /"[^"\\]*(?:\\.[^"\\]*)*"|-?\d[\d.eE+-]*/g;
  */
 function encode(request) {
   const depths = new Map();
-  const text = JSON.stringify(request, function (key, value) {
+  const text = JSON.stringify(request, function (_, value) {
     if (typeof value === "bigint") return MARK + value;
     // With an exponent, a large float does not come back as a BigInt.
     if (Number.isInteger(value) && !Number.isSafeInteger(value)) return MARK + value.toExponential();
@@ -1513,7 +1522,7 @@ function encode(request) {
       const depth = (depths.get(this) ?? 0) + 1;
       if (depth > MAX_DEPTH) throw new DuovarError("too_deep", `JSON may nest ${MAX_DEPTH} levels; flatten it`);
       depths.set(value, depth);
-    } else if (typeof value === "function" && this === request) throw new DuovarError("bad_request", `${key} must be JSON`);
+    }
     return value;
   });
   // Half of a surrogate pair, as from cutting an emoji in two, is not UTF-8.
@@ -1607,6 +1616,10 @@ function within(ms, promise) {
     const timer = setTimeout(resolve, ms);
     promise.then(resolve).then(() => clearTimeout(timer));
   });
+}
+
+function closed() {
+  return new DuovarError("closed", "the client was closed");
 }
 
 function replaced() {
