@@ -15,6 +15,8 @@ type Mail struct {
 	Keys   [][]byte `cbor:"3,keyasint,omitempty"`
 	Notes  []Note   `cbor:"4,keyasint,omitempty"`
 	Relays []Relay  `cbor:"5,keyasint,omitempty"`
+	// Through is the Number of the gateway's latest Intents. What is unanswered from before those was lost.
+	Through uint64 `cbor:"6,keyasint,omitempty"`
 }
 
 // NoteKind says what a Note is.

@@ -72,7 +72,7 @@ func (o *Owner) post(g *gateway) {
 	}
 	g.position++
 	o.mailed = max(o.mailed, g.position)
-	mail := link.Mail{Epoch: o.Epoch, Position: g.position, Notes: g.notes}
+	mail := link.Mail{Epoch: o.Epoch, Position: g.position, Through: g.number, Notes: g.notes}
 	if g.pinged {
 		mail.Keys = o.keys
 	}

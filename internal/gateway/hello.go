@@ -1,0 +1,64 @@
+package gateway
+
+import (
+	"github.com/duovar/duovar/clients/wire"
+	"github.com/duovar/duovar/internal/identity"
+	"github.com/duovar/duovar/internal/link"
+	"github.com/duovar/duovar/internal/relay"
+)
+
+// hello is what a connection said at first, kept until the owner has answered.
+type hello struct {
+	token, match string
+	resume       relay.Resume
+	unaware      bool
+}
+
+// greet starts the session with its first request, and reports whether that was a hello.
+func (s *Session) greet(r *wire.Request) bool {
+	isHello := r.Op == wire.OpHello
+	said := &wire.Request{}
+	if isHello {
+		said = r
+	}
+	player, token, err := s.g.identify(said.Token)
+	if err != nil {
+		s.refuse(r, err)
+		s.hangUp(wire.CloseBadToken, err.Code)
+		s.inbox = inbox{}
+		return true
+	}
+	s.who.Player, s.who.Run, s.who.Attempt = player, said.Run, uint64(said.Attempt)
+	s.hello = &hello{token: token, match: said.Match, resume: relay.Resume{Seen: said.Seen, Sent: said.Sent, Turn: said.Turn}}
+	if said.Away != nil {
+		s.pulse.SetAway(*said.Away)
+	}
+	s.presence = s.pulse.Presence(s.g.now)
+	who := s.who
+	who.Profile = said.Profile
+	s.submit(link.Intent{Kind: link.Hello, Who: &who}, pending{blocks: true, id: said.ID})
+	return isHello
+}
+
+// identify returns the player that a token stands for, or a new guest, and the token to use from now on.
+func (g *Gateway) identify(token string) (player, renewed string, err *wire.Error) {
+	player, genuine := g.keys.Guest(token)
+	switch {
+	case token == "":
+		player = identity.NewGuest(g.random)
+	case !genuine:
+		return "", "", wire.Errorf(wire.CodeBadToken, "this server did not give out that token: connect without one to be a new guest")
+	}
+	return player, g.keys.GuestToken(player), nil
+}
+
+// checkHello refuses a hello whose fields are too large to keep.
+func checkHello(r *wire.Request) *wire.Error {
+	switch {
+	case len(r.Profile) > wire.MaxProfile:
+		return wire.Errorf(wire.CodeTooLarge, "profile may be at most %d bytes: keep the rest in a variable", wire.MaxProfile)
+	case len(r.Run) > wire.MaxLabel || len(r.Match) > wire.MaxLabel || len(r.Seen) > wire.MaxSeats:
+		return wire.Errorf(wire.CodeTooLarge, "run and match may be at most %d bytes, and seen has one number a seat", wire.MaxLabel)
+	}
+	return nil
+}

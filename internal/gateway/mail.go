@@ -1,0 +1,128 @@
+package gateway
+
+import (
+	"strings"
+	"time"
+
+	"github.com/duovar/duovar/clients/wire"
+	"github.com/duovar/duovar/internal/link"
+)
+
+// ownerLink is what the gateway knows of the owner.
+type ownerLink struct {
+	epoch, position, through uint64
+	heardAt, pingedAt        time.Duration
+}
+
+func (g *Gateway) ping() {
+	if g.now-g.owner.pingedAt >= link.PingInterval || g.keys == nil {
+		g.pingNow()
+	}
+}
+
+func (g *Gateway) pingNow() {
+	g.owner.pingedAt, g.outbox.ping = g.now, true
+	g.wake()
+}
+
+// Deliver takes a packet from the owner or another gateway.
+func (g *Gateway) Deliver(packet link.Packet) {
+	if !strings.HasPrefix(packet.Subject, link.Root) {
+		g.deliverBeat(packet)
+		return
+	}
+	var mail link.Mail
+	if link.Decode(packet.Data, &mail) != nil {
+		return
+	}
+	g.lock()
+	defer g.unlockAndFlush()
+	for i := range mail.Relays {
+		if t := g.byMatch[mail.Relays[i].Match]; t != nil {
+			t.Receive(&mail.Relays[i])
+		}
+	}
+	if mail.Epoch > 0 {
+		g.read(&mail)
+	}
+}
+
+// read takes the owner's mail in order. After a gap or a change of owner, every session asks where it stands.
+func (g *Gateway) read(mail *link.Mail) {
+	o := &g.owner
+	switch {
+	case mail.Epoch < o.epoch, mail.Epoch == o.epoch && mail.Position != 0 && mail.Position <= o.position:
+		return
+	case mail.Position == 0:
+		g.pingNow()
+		return
+	}
+	missed := mail.Epoch > o.epoch || mail.Position > o.position+1
+	o.epoch, o.position, o.through, o.heardAt = mail.Epoch, mail.Position, mail.Through, g.now
+	if mail.Keys != nil {
+		g.keys = mail.Keys
+	}
+	if missed {
+		for i := len(g.sessions) - 1; i >= 0; i-- {
+			g.sessions[i].resync()
+		}
+	}
+	for i := range mail.Notes {
+		if note := &mail.Notes[i]; note.Kind == link.Change {
+			g.changed(g.games[note.Game], note.Vars[0])
+		} else if s := g.byConn[note.Conn]; s != nil {
+			s.take(note)
+		}
+	}
+}
+
+// take acts on a note about the session.
+func (s *Session) take(note *link.Note) {
+	switch {
+	case note.Kind == link.Close:
+		s.evict(note)
+		return
+	case note.Kind == link.Whereabouts:
+		s.locate(note)
+	case !s.welcomed: // the welcome was lost, and will come again with all that matters
+	case note.Kind == link.Answer:
+		s.settle(note)
+	case note.Kind == link.Matched:
+		s.sit(note)
+	case note.Kind == link.Reseat:
+		s.reseat(note.Table)
+	case note.Kind == link.Event:
+		s.say(note.Frame)
+	case note.Repeat && string(note.Frame) == s.notice:
+	case note.Kind == link.Ended:
+		s.notice = string(note.Frame)
+		s.finish(note)
+	default:
+		s.notice = string(note.Frame)
+		s.say(note.Frame)
+	}
+	s.advance()
+}
+
+// locate welcomes a new connection, and corrects an old one that has missed the end of its match.
+func (s *Session) locate(note *link.Note) {
+	if s.welcomed {
+		if s.playing() && s.match != note.Match {
+			s.finish(&link.Note{Frame: wire.Encode(&wire.Ended{Match: s.match, Reason: wire.ReasonLeft}), Table: &link.Table{Match: s.match}})
+		}
+		return
+	}
+	s.welcomed = true
+	// A careful client that has been here before and does not name the match never heard that it began.
+	s.hello.unaware = note.Resumed && s.hello.match != note.Match
+	welcome := &wire.Welcome{Player: s.who.Player, Token: s.hello.token, Resumed: note.Resumed, Place: note.Place, Match: note.Match}
+	if !s.who.Trusted {
+		welcome.Rate, welcome.ByteRate = s.g.limits.MessagesPerSecond, s.g.limits.BytesPerSecond
+	}
+	s.tell(welcome)
+	s.hello.token = ""
+	if old := s.game.players[s.who.Player]; old != nil {
+		old.evict(&link.Note{Code: wire.CloseReplaced}) // the owner's word was lost
+	}
+	s.game.players[s.who.Player] = s
+}
