@@ -15,7 +15,9 @@ import (
 
 	"github.com/duovar/duovar/internal/broker"
 	"github.com/duovar/duovar/internal/gateway"
+	"github.com/duovar/duovar/internal/natsapi"
 	"github.com/duovar/duovar/internal/node"
+	"github.com/duovar/duovar/internal/scratch"
 	"github.com/duovar/duovar/internal/settings"
 	"github.com/duovar/duovar/internal/socket"
 	"github.com/duovar/duovar/internal/web"
@@ -45,9 +47,10 @@ type Config struct {
 // Server is a running duovar.
 type Server struct {
 	Addresses
-	node *node.Node
-	web  *web.Server
-	stop sync.Once
+	node    *node.Node
+	web     *web.Server
+	scratch *scratch.Server
+	stop    sync.Once
 }
 
 // Start returns once players can be served. ctx bounds only the start.
@@ -71,14 +74,25 @@ func Start(ctx context.Context, config Config) (_ *Server, err error) {
 		Broker:   broker.Config{Data: config.Data, Listen: config.NATSListen, Remote: config.NATS, Replicas: config.Replicas},
 		Settings: config.Settings,
 		Logger:   config.Log,
+		Owning: func(ctx context.Context, n *node.Node) {
+			if err := natsapi.ServeBots(ctx, n.Messaging(), n.Gateway()); err != nil {
+				config.Log.Error("cannot serve NATS bots", "error", err)
+			}
+		},
 	})
 	if err != nil {
 		s.web.Shutdown(ctx)
 		return nil, err
 	}
+	s.scratch = scratch.New(s.node.Gateway(), config.Settings, config.Log)
+	if err := natsapi.ServeRequests(s.node.Messaging(), s.node.Ready); err != nil {
+		s.Stop()
+		return nil, err
+	}
 	s.web.Open(web.Backend{
-		Ready: s.node.Ready,
-		Play:  s.play,
+		Ready:   s.node.Ready,
+		Play:    s.play,
+		Scratch: &web.Endpoint{MaxFrame: scratch.MaxFrame, Open: s.scratch.Open, Refuse: scratch.Refuse},
 	})
 	s.Addresses = addresses(config, listener.Addr().(*net.TCPAddr), secure != nil, s.node.NATSURL())
 	return s, nil
@@ -109,6 +123,7 @@ func (s *Server) Failed() <-chan error { return s.node.Failed() }
 func (s *Server) Stop() {
 	s.stop.Do(func() {
 		s.web.StopAccepting()
+		s.scratch.Stop()
 		s.node.Stop()
 		ctx, cancel := context.WithTimeout(context.Background(), farewell)
 		defer cancel()
