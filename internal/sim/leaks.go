@@ -1,0 +1,89 @@
+package sim
+
+import (
+	"fmt"
+	"reflect"
+	"strings"
+	"time"
+
+	"github.com/duovar/duovar/cloudvar"
+)
+
+// checkNothingLeft waits for the store and the nodes' memory to forget the players.
+func (s *sim) checkNothingLeft() {
+	const promised, step = 10 * time.Minute, 10 * time.Second
+	s.Doze()
+	left := s.leftover()
+	for end := s.Now() + promised; left != "" && s.Now() < end && s.failure == nil; left = s.leftover() {
+		s.pass(step)
+	}
+	if left != "" {
+		s.broke(NoLeak, "ten minutes after everyone left, %s", left)
+	}
+}
+
+func (s *sim) leftover() string {
+	for v := range s.Saved.All() {
+		if !lasting(v) {
+			return fmt.Sprintf("the store has %s = %s", v.Name, v.Value)
+		}
+	}
+	for _, n := range s.Nodes {
+		if n.Following() > 0 {
+			return fmt.Sprintf("%v follows %d subjects", n, n.Following())
+		}
+		if path := s.findPlayer(reflect.ValueOf(n.Gateway()), map[uintptr]bool{}); path != "" {
+			return fmt.Sprintf("%v's gateway%s", n, path)
+		}
+	}
+	if path := s.findPlayer(reflect.ValueOf(s.Owner()), map[uintptr]bool{}); path != "" {
+		return "the owner" + path
+	}
+	return ""
+}
+
+// lasting reports whether a variable is meant to outlive the players.
+func lasting(v cloudvar.Var) bool {
+	scope, _ := cloudvar.ScopeOf(v.Name)
+	return v.Game == "" || scope == cloudvar.Shared || scope == cloudvar.Player || strings.HasPrefix(v.Name, "queue.")
+}
+
+// findPlayer walks through memory, and returns the path to the id of any player or match.
+func (s *sim) findPlayer(v reflect.Value, seen map[uintptr]bool) string {
+	inside := func(step string, part reflect.Value) string {
+		if path := s.findPlayer(part, seen); path != "" {
+			return step + path
+		}
+		return ""
+	}
+	path := ""
+	switch v.Kind() {
+	case reflect.String:
+		if id := v.String(); s.byID[id] != nil || s.ledger.matches[id] != nil {
+			return " still holds " + id
+		}
+	case reflect.Pointer:
+		if !v.IsNil() && !seen[v.Pointer()] && v.Type() != reflect.TypeFor[*cloudvar.Store]() {
+			seen[v.Pointer()] = true
+			return inside("", v.Elem())
+		}
+	case reflect.Interface:
+		return inside("", v.Elem())
+	case reflect.Struct:
+		for i := 0; i < v.NumField() && path == ""; i++ {
+			path = inside("."+v.Type().Field(i).Name, v.Field(i))
+		}
+	case reflect.Slice:
+		for i := 0; i < v.Len() && path == "" && v.Type().Elem().Kind() != reflect.Uint8; i++ {
+			path = inside("[]", v.Index(i))
+		}
+	case reflect.Map:
+		for entry := v.MapRange(); path == "" && entry.Next(); {
+			if path = inside("[]", entry.Key()); path == "" {
+				path = inside("[]", entry.Value())
+			}
+		}
+	default:
+	}
+	return path
+}

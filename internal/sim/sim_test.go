@@ -1,0 +1,36 @@
+package sim_test
+
+import (
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/duovar/duovar/internal/sim"
+)
+
+func explain(t *testing.T, failure *sim.Failure) {
+	t.Helper()
+	timeline := sim.Trace(failure.Seed).Timeline
+	t.Errorf("%v\n%s", failure, strings.Join(timeline[max(0, len(timeline)-100):], "\n"))
+}
+
+func TestFixedSeeds(t *testing.T) {
+	const seeds = 100
+	totals := sim.Hunt(t.Context(), 1, seeds, 2, 1)
+	for _, failure := range totals.Failures {
+		explain(t, failure)
+	}
+	// A simulator in which nothing happens would find nothing.
+	if !t.Failed() && (totals.Seeds != seeds || totals.Matches < seeds || totals.Messages < 10*seeds || totals.Faults < seeds) {
+		t.Errorf("too little happened: %+v", totals)
+	}
+}
+
+func TestOneSeedIsOneRun(t *testing.T) {
+	for seed := range uint64(10) {
+		first, again, untraced := sim.Trace(seed), sim.Trace(seed), sim.Run(seed)
+		if !slices.Equal(first.Timeline, again.Timeline) || first.Messages != untraced.Messages || first.Played != untraced.Played {
+			t.Errorf("runs of seed %d differ", seed)
+		}
+	}
+}
