@@ -60,7 +60,7 @@ func (r *Rules) Join(p *Player, code string, rating float64) *wire.Error {
 	case room == nil:
 		return wire.Errorf(wire.CodeNotFound, "no room has that code: check it, or ask the host for a new one")
 	case room == p.room:
-		r.tell(p, r.roomEvent(room))
+		r.tellRoom(p, r.roomEvent(room))
 	case slices.Contains(room.kicked, p.ID):
 		return wire.Errorf(wire.CodeForbidden, "the host removed you from that room")
 	case len(room.members) == room.size:
@@ -189,10 +189,17 @@ func (r *Rules) roomChanged(room *room) {
 	r.alarms.set(&room.alarm, room, at)
 	event := r.roomEvent(room)
 	for _, p := range room.members {
-		r.tell(p, event)
+		r.tellRoom(p, event)
 	}
 	r.unsaved.add(room)
 	r.unpublished.add(room)
+}
+
+// tellRoom repeats an offer that is still open, since a room event replaces it.
+func (r *Rules) tellRoom(p *Player, event *wire.Room) {
+	if r.tell(p, event); p.offer() != nil {
+		r.tellOffer(p)
+	}
 }
 
 func (room *room) ring(r *Rules) {

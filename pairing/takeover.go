@@ -99,7 +99,8 @@ func (r *Rules) replace(m *Match, losers, table []*group) {
 	var noShows []*Player
 	for _, g := range losers {
 		for _, p := range g.members {
-			if r.noShow(p) {
+			// One who was willing a moment ago may have become late since, and is at the new table all the same.
+			if r.noShow(p) && !slices.Contains(table, g) {
 				noShows = append(noShows, p)
 			}
 		}

@@ -68,6 +68,9 @@ func (o *Owner) connect(g *gateway, in *link.Intent) *session {
 	case s == nil:
 		s = &session{playerKey: key}
 		o.sessions[key] = s
+	case s.Gateway == g.id && in.Conn < s.Conn && s.Open && (who.Run == "" || who.Run != s.Run):
+		o.note(g, link.Note{Kind: link.Close, Conn: in.Conn, Code: wire.CloseReplaced})
+		return nil
 	case s.Gateway == g.id && in.Conn <= s.Conn && !s.Open,
 		who.Run != "" && who.Run == s.Run && who.Attempt < s.Attempt,
 		who.Gone && s.Open && (who.Run == "" || who.Run != s.Run):

@@ -82,7 +82,10 @@ func (s *Seat) catchUp() {
 func (s *Seat) receive(sender *Seat) {
 	m, messages := &s.from[sender.index], &sender.streams[link.Messages]
 	if m.toldLeft {
-		m.given, m.acked = max(m.given, messages.last), max(m.given, messages.last)
+		// The news may have gone to a dead socket, so it acknowledges nothing for a client that can.
+		if m.given = max(m.given, messages.last); !s.acks {
+			m.acked = m.given
+		}
 		return
 	}
 	due := messages.after(m.given)

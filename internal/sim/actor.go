@@ -24,6 +24,8 @@ type actor struct {
 	// excused is set from a mishap until the server must know that it is over. Only then is a timeout fair.
 	excused bool
 	pages   int
+	// strayHello says that a page closed before its hello was answered.
+	strayHello bool
 	tab
 }
 
@@ -210,6 +212,7 @@ func (a *actor) closePage(how func()) {
 	if a.seat != nil {
 		a.seat.abandon(a.Unacknowledged())
 	}
+	a.strayHello = a.strayHello || a.Greeting()
 	how()
 	a.pages++
 	a.tab = tab{asked: map[string]question{}}

@@ -12,6 +12,10 @@ type belief struct {
 	ticket *wire.Queued
 	offer  string
 	room   *wire.Room
+	// ending is a match that a new page never sat in, whose last messages come before the news of its end.
+	ending string
+	// left is the belief before the last leave was answered.
+	left *belief
 }
 
 func (a *actor) hear(event wire.Event) {
@@ -24,8 +28,14 @@ func (a *actor) hear(event wire.Event) {
 		a.welcomed(e)
 	case *world.Closed:
 		a.since = s.Now()
-		if e.Code != wire.CloseDropped && e.Code != wire.CloseRestart {
-			s.broke(NoCrash, "%s was closed with code %d", a.name, e.Code)
+		switch {
+		case e.Code == wire.CloseReplaced && a.strayHello && len(s.Nodes) > 1:
+			// Nothing tells the owner that a hello held up at another node is from a page that has closed.
+			a.excused = true
+			a.closePage(a.Unload)
+			a.comeBack()
+		case e.Code != wire.CloseDropped && e.Code != wire.CloseRestart:
+			s.broke(OnePlace, "%s's newest connection was closed with code %d", a.name, e.Code)
 		}
 	case *wire.Queued:
 		a.ticket, a.offer = e, ""
@@ -40,6 +50,9 @@ func (a *actor) hear(event wire.Event) {
 	case *wire.Matched:
 		a.matched(e)
 	case *wire.Ended:
+		if a.offer == e.Match { // it began and ended unseen
+			a.belief = belief{}
+		}
 		a.ended(e)
 	case *wire.OK:
 		a.answered(e.ID, e, nil)
@@ -74,7 +87,7 @@ func (a *actor) welcomed(e *wire.Welcome) {
 	if s.byID[e.Player] != a {
 		s.broke(Isolated, "%s was welcomed as %s", a.name, e.Player)
 	}
-	a.belief, a.since = belief{}, s.Now()
+	a.belief, a.since = belief{ending: e.Match}, s.Now()
 	if a.seat != nil && a.seat.match != e.Match {
 		a.seat = nil
 	}
@@ -92,7 +105,7 @@ func (a *actor) welcomed(e *wire.Welcome) {
 }
 
 func (a *actor) offered(e *wire.Offer) {
-	if a.sim.ledger.matches[e.Match] == nil {
+	if a.sim.ledger.latest["match."+e.Match+".handshake"].Rev == 0 {
 		a.sim.broke(Durable, "%s was offered %s before it was saved", a.name, e.Match)
 	}
 	if a.offer = e.Match; !e.Answered {
@@ -102,7 +115,11 @@ func (a *actor) offered(e *wire.Offer) {
 
 func (a *actor) matched(e *wire.Matched) {
 	s := a.sim
-	switch saved := s.ledger.matches[e.Match]; {
+	saved := s.ledger.matches[e.Match]
+	if saved != nil && saved.players == nil && saved.State == "over" {
+		saved.players, saved.seed = e.Players, e.Seed // it began and ended within one commit
+	}
+	switch {
 	case saved == nil || saved.players == nil:
 		s.broke(Durable, "%s was told of match %s before it was saved", a.name, e.Match)
 	case !slices.Equal(e.Players, saved.players) || e.Seed != saved.seed || slices.Index(e.Players, a.ID) != e.Seat:
@@ -135,8 +152,11 @@ func (a *actor) answered(id wire.Raw, ok *wire.OK, refusal *wire.Error) {
 	case q.forbidden && (refusal == nil || refusal.Code != wire.CodeForbidden):
 		s.broke(Isolated, "%s was not forbidden to %s %s", a.name, q.Op, q.Name)
 	case ok == nil:
-	case q.Op == wire.OpLeave && q.move == a.moves && (q.Match == "" || q.Match == a.offer):
-		a.ticket, a.offer = nil, "" // leaving a line is the one move that no event confirms
+	case q.Op == wire.OpLeave && (a.ticket != nil || a.offer != "") && (q.Match == "" || q.Match == a.offer):
+		a.left, a.ticket, a.offer = new(a.belief), nil, "" // leaving a line is the one move that no event confirms
+	case (q.Op == wire.OpQueue || q.Op == wire.OpBegin) && a.left != nil && a.ticket == nil && a.offer == "":
+		a.belief = *a.left // both answers were repeats, and what came before them was the later state
+		a.consider()
 	case q.Name != "":
 		a.checkAnswer(&q, ok)
 	}

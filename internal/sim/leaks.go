@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/duovar/duovar/cloudvar"
+	"github.com/duovar/duovar/internal/vars"
 )
 
 // checkNothingLeft waits for the store and the nodes' memory to forget the players.
@@ -63,7 +64,9 @@ func (s *sim) findPlayer(v reflect.Value, seen map[uintptr]bool) string {
 			return " still holds " + id
 		}
 	case reflect.Pointer:
-		if !v.IsNil() && !seen[v.Pointer()] && v.Type() != reflect.TypeFor[*cloudvar.Store]() {
+		// These two rightly name the players who have saved variables.
+		saves := v.Type() == reflect.TypeFor[*cloudvar.Store]() || v.Type() == reflect.TypeFor[*vars.Service]() && s.habits.variables > 0
+		if !v.IsNil() && !seen[v.Pointer()] && !saves {
 			seen[v.Pointer()] = true
 			return inside("", v.Elem())
 		}

@@ -16,7 +16,7 @@ type turns struct {
 	// next is the next turn to arrive, and input the next to submit.
 	next, input uint32
 	delay       uint32
-	// lost is set after a reload: a lockstep game cannot go on without its state, so the page only looks on.
+	// lost is set after a reload: a lockstep game cannot go on without its state, so the page ignores it.
 	lost bool
 	at   time.Duration
 }
@@ -44,7 +44,7 @@ func (a *actor) turnCame(e *wire.Turn) {
 		s.broke(Delivered, "%s got the turn %s, but another got %s", a.name, text, first)
 	}
 	st.table.turns[e.Turn] = text
-	if e.Turn != st.turns.next && !st.turns.lost {
+	if e.Turn != st.turns.next {
 		s.broke(Delivered, "%s got turn %d in place of %d", a.name, e.Turn, st.turns.next)
 	}
 	for seat, input := range e.Inputs {
@@ -64,7 +64,7 @@ func (a *actor) turnCame(e *wire.Turn) {
 func (a *actor) checkTurns() {
 	s, st := a.sim, a.seat
 	const patience = settling + 2*time.Second
-	if !st.lockstep || st.turns.next > lastTurn || s.Now()-max(st.turns.at, s.trouble.until) < patience {
+	if !st.lockstep || st.turns.lost || st.turns.next > lastTurn || s.Now()-max(st.turns.at, s.trouble.until) < patience {
 		return
 	}
 	for _, id := range st.players {

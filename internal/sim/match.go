@@ -119,7 +119,7 @@ func (a *actor) send() {
 func (a *actor) heardInMatch(event wire.Event) {
 	s, st := a.sim, a.seat
 	if st == nil {
-		if _, isBeat := event.(*wire.Beat); !isBeat {
+		if _, isBeat := event.(*wire.Beat); !isBeat && a.ending == "" {
 			s.broke(Delivered, "%s got %s outside a match", a.name, event.Ev())
 		}
 		return
@@ -129,8 +129,8 @@ func (a *actor) heardInMatch(event wire.Event) {
 		a.received(e)
 	case *wire.Gap:
 		st.others[e.From].gap = true
-		if saved := s.ledger.matches[st.match]; !st.abandoned[st.index] &&
-			(s.outcome.Faults == 0 || !st.abandoned[e.From] && saved.State == "playing" && saved.Seats[e.From].Left == "") {
+		if saved := s.ledger.matches[st.match]; !st.abandoned[st.index] && !st.abandoned[e.From] &&
+			(s.outcome.Faults == 0 || saved.State == "playing" && saved.Seats[e.From].Left == "") {
 			s.broke(Delivered, "%s was told of a gap from seat %d, though a copy of each message exists", a.name, e.From)
 		}
 	case *wire.Presence:
@@ -140,9 +140,13 @@ func (a *actor) heardInMatch(event wire.Event) {
 			a.checkNoneMissed(e.Seat, len(st.sent[e.Seat]), "that its sender had left")
 		}
 	case *wire.Turn:
-		a.turnCame(e)
+		if !st.turns.lost {
+			a.turnCame(e)
+		}
 	case *wire.Desync:
-		s.broke(Delivered, "%s was told of a desync, though all hashes are equal", a.name)
+		if !st.turns.lost {
+			s.broke(Delivered, "%s was told of a desync, though all hashes are equal", a.name)
+		}
 	}
 }
 
@@ -183,7 +187,7 @@ func (a *actor) checkNoneMissed(seat, end int, instead string) {
 
 func (a *actor) ended(e *wire.Ended) {
 	st := a.seat
-	if st == nil || st.match != e.Match {
+	if a.ending = ""; st == nil || st.match != e.Match {
 		return
 	}
 	for seat, id := range st.players {

@@ -73,6 +73,9 @@ func (p *Player) Reachable() bool { return p.wanted && !p.frozen && !p.muted }
 // Online reports whether the player has been welcomed, and can speak and hear.
 func (p *Player) Online() bool { return p.conn != nil && p.conn.ready && !p.conn.deaf && !p.frozen }
 
+// Greeting reports whether a hello of this page may still be on its way.
+func (p *Player) Greeting() bool { return p.page.attempt > p.page.welcomes }
+
 // Frozen reports whether the page is frozen.
 func (p *Player) Frozen() bool { return p.frozen }
 

@@ -12,6 +12,7 @@ import (
 type page struct {
 	run      string
 	attempt  wire.Count
+	welcomes wire.Count
 	numbered wire.Count
 	open     []request
 	watches  []string
@@ -153,6 +154,7 @@ func (p *Player) receive(event wire.Event) {
 
 func (p *Player) welcome(e *wire.Welcome) {
 	p.ID, p.Token, p.backoff, p.conn.welcomed = e.Player, e.Token, 0, true
+	p.page.welcomes++
 	if e.Match != p.Match() {
 		p.page.seat = seat{}
 	}
