@@ -44,7 +44,9 @@ export async function startServer({ settings, args = [] } = {}) {
       child = spawn(binary(), ["serve", "--listen", listen, ...flags], { stdio: ["ignore", "pipe", "pipe"] });
       exited = once(child, "close");
       child.stderr.on("data", (text) => (server.log += text));
+      const stuck = setTimeout(abandon, 60_000);
       const [line] = await Promise.race([once(createInterface(child.stdout), "line"), exited.then(() => [])]);
+      clearTimeout(stuck);
       if (!line) throw new Error(`duovar serve did not start:\n${server.log}`);
       Object.assign(server, JSON.parse(line));
     },

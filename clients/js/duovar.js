@@ -52,13 +52,13 @@
  * @property {number} from The sender's seat.
  * @property {number} seq
  * @property {any} data JSON, or a Uint8Array.
- * @property {true} [gap] Set, without data, in place of messages that are lost for good.
+ * @property {true} [gap] Set, without data, in place of messages that may be lost for good.
  */
 
 /**
  * @typedef {object} LockstepOptions
  * @property {(turn: number) => any} input Gives this player's input for a coming turn.
- * @property {() => string | undefined} [hash] Sums up the game's state, for comparison with the others'.
+ * @property {() => string | undefined} [hash] Sums up the game's state in up to 64 bytes, for comparison with the others'.
  * @property {(waiting: { turn: number, seats: number[] }) => void} [onwaiting]
  * @property {(desync: { turn: number, hashes: string[] }) => void} [ondesync]
  */
@@ -88,6 +88,7 @@
 
 // The server's limits.
 const MAX_FRAME = 131_072;
+const MAX_TURN = 102_400;
 const MAX_DEPTH = 64;
 const MAX_UNANSWERED = 256;
 const WINDOW_MESSAGES = 4096;
@@ -510,6 +511,9 @@ export async function* lockstep(match, { input, hash, onwaiting, ondesync }) {
         const turn = steps.inputTurn;
         const own = turn < match.inputDelay ? { data: null } : { data: input(turn) ?? null, hash: hash?.() };
         const frame = frameOf(encode({ op: "input", turn, ...own }));
+        if (frame.bytes * match.players.length > MAX_TURN) {
+          throw new DuovarError("too_large", "the inputs of all seats must fit 100 KiB a turn; send less");
+        }
         steps.inputs.push(frame);
         steps.inputTurn++;
         if (link.seated) link.post(frame);
@@ -596,7 +600,7 @@ export class Match {
 
     this.#link = link;
     this.#seen = this.players.map(() => 0);
-    if (saved?.match === this.id) {
+    if (saved?.tail && saved.match === this.id) {
       this.#seen = saved.seen;
       this.#steps = saved.steps;
       for (const body of saved.tail) this.#keep(frameOf(Array.isArray(body) ? Uint8Array.from(body) : body));
@@ -1053,7 +1057,7 @@ class Link {
   /** @type {Promise<void> | undefined} */
   #closing;
   #lastMatch = "";
-  /** @type {Fields | undefined} The match of the page before a reload. */
+  /** @type {Fields | undefined} What is known of a match before `matched`: from its offer, or from before a reload. */
   #saved;
   /** Whether the page is being unloaded. */
   #parked = false;
@@ -1281,6 +1285,8 @@ class Link {
       case "offer":
         this.#move("offer");
         this.offer = event;
+        // If `matched` is lost with the socket, the server need not suspect that messages were too.
+        this.#saved = { match: event.match, sent: 0 };
         break;
       case "room":
         if (!event.begun || !this.place) this.#move("room");
