@@ -46,13 +46,8 @@ func init() {
 	flags.StringVar(&f.Certificates.Email, "acme-email", "", "contact `address` to give the authority")
 
 	flags.StringVar(&f.NATSListen, "nats-listen", broker.DefaultListen, "`address` of the embedded NATS server")
-	flags.StringVar(&f.NATS.URL, "nats-url", "", "use the JetStream cluster at this `URL` instead")
+	remoteFlags(command, &f.NATS)
 	flags.IntVar(&f.Replicas, "nats-replicas", 3, "how many of the cluster's servers keep the data")
-	flags.StringVar(&f.NATS.Creds, "nats-creds", "", "credentials `file` for the cluster")
-	flags.StringVar(&f.NATS.NKey, "nats-nkey", "", "nkey seed `file` for the cluster")
-	flags.StringVar(&f.NATS.CA, "nats-ca", "", "`file` with the authority that signs the cluster's certificates")
-	flags.StringVar(&f.NATS.Cert, "nats-cert", "", "client certificate `file` for the cluster")
-	flags.StringVar(&f.NATS.Key, "nats-key", "", "`file` with that certificate's key")
 
 	flags.BoolVar(&f.json, "json", false, "print the addresses as one line of JSON, in place of the banner")
 	flags.StringVar(&f.logLevel, "log-level", "info", "debug, info, warn or error")
