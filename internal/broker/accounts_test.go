@@ -67,10 +67,8 @@ func ask(t *testing.T, conn *nats.Conn, subject string) {
 
 func TestNobodyGetsInWithoutAKey(t *testing.T) {
 	b := serve(t)
-	for _, user := range []string{"", storageUser, nodeUser, usherUser} {
-		if _, err := nats.Connect(b.URL, nats.UserInfo(user, "")); !errors.Is(err, nats.ErrAuthorization) {
-			t.Errorf("user %q: %v", user, err)
-		}
+	if _, err := nats.Connect(b.URL); !errors.Is(err, nats.ErrAuthorization) {
+		t.Error(err)
 	}
 }
 

@@ -2,7 +2,6 @@ package broker
 
 import (
 	"cmp"
-	"crypto/rand"
 	_ "embed"
 	"fmt"
 	"net"
@@ -15,6 +14,7 @@ import (
 	"github.com/google/renameio/v2/maybe"
 	"github.com/nats-io/nats-server/v2/server"
 	"github.com/nats-io/nats.go"
+	"github.com/nats-io/nkeys"
 )
 
 //go:embed accounts.conf
@@ -45,10 +45,13 @@ func (b *Broker) embed(config Config) (err error) {
 		}
 	})
 
-	password := rand.Text()
-	embedded, err := b.start(config, cmp.Or(config.Listen, defaultListen), password)
+	users, signIn, err := b.Folder.users()
+	if err != nil {
+		return err
+	}
+	embedded, err := b.start(config, cmp.Or(config.Listen, defaultListen), users)
 	if err != nil && config.Listen == "" {
-		embedded, err = b.start(config, "127.0.0.1:0", password)
+		embedded, err = b.start(config, "127.0.0.1:0", users)
 	}
 	if err != nil {
 		return err
@@ -63,7 +66,7 @@ func (b *Broker) embed(config Config) (err error) {
 	}
 
 	dial := func(user string, options ...nats.Option) (*nats.Conn, error) {
-		return nats.Connect("", append(options, nats.InProcessServer(embedded), nats.UserInfo(user, password))...)
+		return nats.Connect("", append(options, nats.InProcessServer(embedded), signIn[user])...)
 	}
 	if err := b.connectAll(dial); err != nil {
 		return err
@@ -71,8 +74,8 @@ func (b *Broker) embed(config Config) (err error) {
 	return b.usher(dial)
 }
 
-func (b *Broker) start(config Config, listen, password string) (*server.Server, error) {
-	options, err := b.Folder.accounts(password)
+func (b *Broker) start(config Config, listen string, users map[string]string) (*server.Server, error) {
+	options, err := admitting(users)
 	if err != nil {
 		return nil, err
 	}
@@ -110,15 +113,30 @@ func (b *Broker) start(config Config, listen, password string) (*server.Server, 
 	return nil, fmt.Errorf("the embedded NATS server cannot start on %s (--nats-listen) with the folder %s (--data): %s", listen, b.Folder.Path, reason)
 }
 
-// accounts returns server options that admit the folder's two users and, by password, this process.
-func (f *Folder) accounts(password string) (_ *server.Options, err error) {
-	users := struct{ Password, Watch, Admin string }{Password: password}
-	if users.Watch, err = f.publicKey(WatchKey); err != nil {
-		return nil, err
+// users returns the public keys of all who are in accounts.conf, and the options that sign in as those of this process.
+func (f *Folder) users() (public map[string]string, signIn map[string]nats.Option, err error) {
+	public, signIn = map[string]string{}, map[string]nats.Option{}
+	if public["watch"], err = f.publicKey(WatchKey); err != nil {
+		return nil, nil, err
 	}
-	if users.Admin, err = f.publicKey(AdminKey); err != nil {
-		return nil, err
+	if public["admin"], err = f.publicKey(AdminKey); err != nil {
+		return nil, nil, err
 	}
+	for _, user := range []string{storageUser, nodeUser, usherUser} {
+		pair, err := nkeys.CreateUser()
+		if err == nil {
+			public[user], err = pair.PublicKey()
+		}
+		if err != nil {
+			return nil, nil, err
+		}
+		signIn[user] = nats.Nkey(public[user], pair.Sign)
+	}
+	return public, signIn, nil
+}
+
+// admitting returns server options with the accounts, for these public keys.
+func admitting(users map[string]string) (*server.Options, error) {
 	var text strings.Builder
 	if err := template.Must(template.New("accounts").Parse(accounts)).Execute(&text, users); err != nil {
 		return nil, err

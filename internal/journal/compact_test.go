@@ -76,3 +76,20 @@ func TestUnsavedChangesStayOutOfSnapshots(t *testing.T) {
 	o.tidy()
 	wantSaved(t, b, saved)
 }
+
+// BenchmarkCommitDuringASnapshot reports the longest that a snapshot of a million variables holds up a commit.
+func BenchmarkCommitDuringASnapshot(b *testing.B) {
+	o := own(b, connect(b, folder(b)))
+	o.saveAMillion()
+	var longest time.Duration
+	for b.Loop() {
+		o.bytes.Store(1 << 40)
+		check(b, o.Compact(b.Context(), o.store, time.Now()))
+		for o.snapshotting.Load() {
+			start := time.Now()
+			o.save("counter", "1")
+			longest = max(longest, time.Since(start))
+		}
+	}
+	b.ReportMetric(longest.Seconds()*1000, "longest-ms")
+}

@@ -142,6 +142,17 @@ func TestAFullDiskLosesNothing(t *testing.T) {
 	}
 	t.Cleanup(func() { check(t, exec.Command("umount", config.Data).Run()) })
 	acknowledged := fill(t, config)
+
+	// A start before there is room must not be taken for damage, nor cause any.
+	b := connect(t, config)
+	r, err := load(t, b)
+	if err == nil {
+		wantSame(t, r.Store(), acknowledged)
+	} else if !errors.Is(err, ErrRefused) {
+		t.Error(err)
+	}
+	b.Close()
+
 	check(t, exec.Command("mount", "-o", "remount,size=8m", config.Data).Run())
 	wantSaved(t, connect(t, config), acknowledged)
 }

@@ -190,10 +190,7 @@ func BenchmarkLoadAMillion(b *testing.B) {
 	config := folder(b)
 	server := connect(b, config)
 	o := own(b, server)
-	for i := range 1_000_000 {
-		o.store.Set("game", fmt.Sprintf("player.%07d.data.save", i), `{"level":12,"gold":3456,"name":"a player"}`)
-	}
-	check(b, o.commit())
+	o.saveAMillion()
 	server.Close()
 	for b.Loop() {
 		server := connect(b, config)
@@ -201,4 +198,11 @@ func BenchmarkLoadAMillion(b *testing.B) {
 		check(b, err)
 		server.Close()
 	}
+}
+
+func (o owned) saveAMillion() {
+	for i := range 1_000_000 {
+		o.store.Set("game", fmt.Sprintf("player.%07d.data.save", i), `{"level":12,"gold":3456,"name":"a player"}`)
+	}
+	check(o.t, o.commit())
 }

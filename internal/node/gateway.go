@@ -80,7 +80,7 @@ func (n *Node) tick(ctx context.Context) {
 
 func (n *Node) publish(conn *nats.Conn, packets []link.Packet) {
 	for _, p := range packets {
-		n.report(conn.PublishRequest(p.Subject, p.Reply, p.Data))
+		n.report(conn.Publish(p.Subject, p.Data))
 	}
 }
 

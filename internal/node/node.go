@@ -9,6 +9,7 @@ import (
 	"errors"
 	"fmt"
 	"log/slog"
+	"os"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -118,7 +119,8 @@ func (n *Node) start(ctx context.Context) (err error) {
 		ID: n.id, Settings: n.settings, Now: time.Now, Seed: seed(), Follow: n.follow,
 		Wake: func() { signal(n.wake) },
 	})
-	n.roster = newRoster(Member{ID: n.id, Settings: n.settings.Fingerprint()}, n.broker.Messaging, n.logger)
+	host, _ := os.Hostname() // only a label
+	n.roster = newRoster(Member{ID: n.id, Host: host, PID: os.Getpid(), Settings: n.settings.Fingerprint()}, n.broker.Messaging, n.logger)
 	if err := n.subscribe(); err != nil {
 		return err
 	}

@@ -2,6 +2,7 @@ package node
 
 import (
 	"cmp"
+	"encoding/json"
 	"log/slog"
 	"maps"
 	"slices"
@@ -33,6 +34,8 @@ type Role string
 const (
 	Owner   Role = "owner"
 	Standby Role = "standby"
+	// Stuck is an owner that cannot commit, and so lets the others try.
+	Stuck Role = "stuck"
 	// gone is a node's last word.
 	gone Role = "gone"
 )
@@ -40,6 +43,8 @@ const (
 // Member is what a node says of itself.
 type Member struct {
 	ID   string `json:"id"`
+	Host string `json:"host"`
+	PID  int    `json:"pid"`
 	Role Role   `json:"role"`
 	// Epoch is the owner's.
 	Epoch uint64 `json:"epoch,omitempty"`
@@ -83,7 +88,7 @@ func (r *roster) now() time.Duration { return r.clock.Read(time.Now()) }
 
 func (r *roster) hear(message *nats.Msg) {
 	var m Member
-	if link.Decode(message.Data, &m) != nil {
+	if json.Unmarshal(message.Data, &m) != nil {
 		return
 	}
 	r.mutex.Lock()
@@ -109,9 +114,9 @@ func (r *roster) hear(message *nats.Msg) {
 			signal(r.changed)
 		}
 	}
-	if !known && m.Settings != r.self.Settings {
+	if !known && m.Role != gone && m.Settings != r.self.Settings {
 		r.logger.Warn("another node has different queue settings; the owner's apply, so give all nodes the same file",
-			"node", m.ID, "theirs", m.Settings, "ours", r.self.Settings)
+			"host", m.Host, "pid", m.PID, "theirs", m.Settings, "ours", r.self.Settings)
 	}
 }
 
@@ -120,16 +125,19 @@ func (r *roster) tick() {
 	defer r.mutex.Unlock()
 	now := r.now()
 	maps.DeleteFunc(r.peers, func(_ string, p peer) bool { return now-p.heard > ownerTimeout })
-	stuck := r.self.Role == Owner && now-r.stepped > stuckTimeout
-	if now-r.announced >= link.PingInterval-heartbeat.Tick && r.self.Role != gone && !stuck {
+	if r.self.Role == Owner && now-r.stepped > stuckTimeout {
+		r.self.Role = Stuck
+	}
+	if now-r.announced >= link.PingInterval-heartbeat.Tick && r.self.Role != gone {
 		r.announce()
 	}
 }
 
 func (r *roster) announce() {
 	r.announced = r.now()
+	text, _ := json.Marshal(r.self) // which operators can read too
 	// Failing to speak is the very thing that the others watch for.
-	_ = r.conn.Publish(rosterSubject, link.Encode(r.self))
+	_ = r.conn.Publish(rosterSubject, text)
 }
 
 func (r *roster) become(role Role, epoch uint64) {
@@ -147,7 +155,7 @@ func (r *roster) leave() { r.become(gone, 0) }
 func (r *roster) step() bool {
 	r.mutex.Lock()
 	defer r.mutex.Unlock()
-	r.stepped = r.now()
+	r.self.Role, r.stepped = Owner, r.now()
 	return r.newestEpoch() <= r.self.Epoch
 }
 

@@ -1,0 +1,131 @@
+//go:build unix
+
+package main
+
+import (
+	"encoding/json"
+	"fmt"
+	"slices"
+	"strings"
+	"syscall"
+	"testing"
+	"time"
+
+	"github.com/nats-io/nats.go"
+	"github.com/nats-io/nats.go/jetstream"
+
+	"github.com/duovar/duovar/internal/broker"
+	"github.com/duovar/duovar/internal/cluster"
+	"github.com/duovar/duovar/internal/journal"
+	"github.com/duovar/duovar/internal/natstest"
+	"github.com/duovar/duovar/internal/node"
+)
+
+// processes is a running `duovar cluster`.
+type processes struct {
+	cluster.Cluster
+	t       *testing.T
+	changes *json.Decoder
+	conn    *nats.Conn
+}
+
+func startProcesses(t *testing.T) (*processes, *traffic) {
+	c := &processes{t: t}
+	cmd := duovar(t, append(strings.Fields(example(t, "cluster.md", "sh"))[1:], "--json", "--restart-after", "2s", "--data", t.TempDir())...)
+	cmd.Cancel = func() error { return cmd.Process.Signal(syscall.SIGTERM) }
+	c.changes = launch(t, cmd, &c.Cluster)
+	var err error
+	c.conn, err = nats.Connect(c.NATSURL, nats.ReconnectWait(50*time.Millisecond))
+	succeed(t, err)
+	t.Cleanup(c.conn.Close)
+	var urls []string
+	for _, n := range c.Nodes {
+		urls = append(urls, n.URL)
+	}
+	return c, startTraffic(t, urls...)
+}
+
+// member waits for a node to say something of itself.
+func (c *processes) member(wanted func(node.Member) bool) (m node.Member) {
+	c.t.Helper()
+	roster, err := c.conn.SubscribeSync("_duovar.nodes")
+	succeed(c.t, err)
+	defer func() { _ = roster.Unsubscribe() }()
+	natstest.Await(c.t, "a node", func() bool {
+		m = node.Member{}
+		message, err := roster.NextMsg(time.Second)
+		return err == nil && json.Unmarshal(message.Data, &m) == nil && wanted(m)
+	})
+	return m
+}
+
+func (c *processes) owner() node.Member {
+	return c.member(func(m node.Member) bool { return m.Role == node.Owner })
+}
+
+func (c *processes) signal(pid int, signal syscall.Signal) func() {
+	return func() { succeed(c.t, syscall.Kill(pid, signal)) }
+}
+
+// awaitRestart waits until the node that ended is back, and stands by.
+func (c *processes) awaitRestart() {
+	var back cluster.Process
+	for back.PID == 0 {
+		succeed(c.t, c.changes.Decode(&back))
+	}
+	c.member(func(m node.Member) bool { return m.PID == back.PID && m.Role == node.Standby })
+}
+
+func TestMatchesOutliveTheOwner(t *testing.T) {
+	c, f := startProcesses(t)
+	frozen := c.owner().PID
+	f.survive("a frozen owner", c.signal(frozen, syscall.SIGSTOP))
+	f.survive("its waking", c.signal(frozen, syscall.SIGCONT))
+	c.member(func(m node.Member) bool { return m.PID == frozen && m.Role == node.Standby })
+
+	f.survive("a killed owner", c.signal(c.owner().PID, syscall.SIGKILL))
+	c.awaitRestart()
+	for range 2 {
+		f.survive("a stopped owner", c.signal(c.owner().PID, syscall.SIGTERM))
+		c.awaitRestart()
+	}
+}
+
+func TestMatchesAndTheOwnerOutliveTheStreamsLeader(t *testing.T) {
+	c, f := startProcesses(t)
+	js, err := jetstream.New(c.conn)
+	succeed(t, err)
+	stream, err := js.Stream(t.Context(), journal.Stream)
+	succeed(t, err)
+	leader := slices.IndexFunc(c.Servers, func(p cluster.Process) bool { return p.Name == stream.CachedInfo().Cluster.Leader })
+	before := c.owner()
+	f.survive("a killed leader", c.signal(c.Servers[leader].PID, syscall.SIGKILL))
+	if after := c.owner(); after != before {
+		t.Errorf("the owner changed from %+v to %+v", before, after)
+	}
+}
+
+func TestANodeThatCannotStartExplainsItself(t *testing.T) {
+	expectExit(t, duovar(t, "cluster", "--nodes", "1", "--", "--config", "missing.yaml"), 1, "there is no settings file")
+	expectExit(t, duovar(t, "cluster", "--nodes", "0"), 1, "at least one node")
+}
+
+func TestTheDocsNATSConfiguration(t *testing.T) {
+	for _, user := range []string{"NODE", "ADMIN", "WATCH"} {
+		t.Setenv(user+"_PASSWORD", "secret")
+	}
+	// One server stands in for three.
+	config := example(t, "cluster.md", "conf")
+	before, rest, _ := strings.Cut(strings.Replace(config, `store_dir: "/var/lib/nats"`, "", 1), "cluster {")
+	_, after, _ := strings.Cut(rest, "}")
+	server := natstest.Start(t, before+after)
+	if !server.JetStreamConfig().SyncAlways {
+		t.Error("writes are not synced")
+	}
+	url := func(user string) string { return fmt.Sprintf("nats://%s:secret@%s", user, server.Addr()) }
+	n, err := node.Start(t.Context(), node.Config{Broker: broker.Config{Remote: broker.Remote{URL: url("node")}, Replicas: 1}})
+	succeed(t, err)
+	defer n.Stop()
+	expectExit(t, duovar(t, "backup", "file", "--nats-url", url("admin")), 0, "Saved")
+	expectExit(t, duovar(t, "backup", "file", "--nats-url", url("watch")), 1, "admin's credentials")
+}
