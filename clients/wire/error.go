@@ -1,6 +1,9 @@
 package wire
 
-import "fmt"
+import (
+	"fmt"
+	"strings"
+)
 
 // Error is the event that refuses a request.
 type Error struct {
@@ -13,7 +16,7 @@ type Error struct {
 
 // Errorf makes an Error whose message should name the cause and the remedy.
 func Errorf(code, format string, args ...any) *Error {
-	return &Error{Code: code, Message: fmt.Sprintf(format, args...)}
+	return &Error{Code: code, Message: strings.ToValidUTF8(fmt.Sprintf(format, args...), "?")}
 }
 
 func (e *Error) Error() string { return e.Code + ": " + e.Message }

@@ -123,32 +123,37 @@ func Marshal(v any) []byte {
 // Unmarshal is the reverse of Marshal.
 func Unmarshal(text []byte, v any) error { return json.Unmarshal(text, v, verbatim) }
 
-// Parse reads a text frame into r. After a failure r.ID is set if the frame had one.
+// Parse reads a text frame into r. After a failure r holds only the frame's id, if it had one.
 func (r *Request) Parse(frame []byte) *Error {
-	if nestsDeeper(frame, MaxDepth) {
-		return Errorf(CodeTooDeep, "JSON may nest at most %d levels; flatten it or send it as a string", MaxDepth)
-	}
-	err := Unmarshal(frame, r)
-	if err == nil {
-		if len(r.ID) > MaxID {
-			r.ID = nil
-			return Errorf(CodeTooLarge, "id may be at most %d bytes", MaxID)
-		}
+	refusal := r.parse(frame)
+	if refusal == nil {
 		return nil
 	}
 	var named struct {
 		ID Raw `json:"id"`
 	}
-	var wrongType *json.SemanticError
-	if Unmarshal(frame, &named) != nil || !errors.As(err, &wrongType) {
-		*r = Request{}
-		return Errorf(CodeBadJSON, `a text frame must be one JSON object, such as {"op":"queue"}: %.200s`, err.Error())
-	}
 	*r = Request{}
-	if len(named.ID) <= MaxID {
+	if Unmarshal(frame, &named) == nil && len(named.ID) <= MaxID {
 		r.ID = named.ID
 	}
-	return Errorf(CodeBadRequest, "%s must be %s", wrongType.JSONPointer[1:], describe(wrongType.GoType))
+	return refusal
+}
+
+func (r *Request) parse(frame []byte) *Error {
+	if nestsDeeper(frame, MaxDepth) {
+		return Errorf(CodeTooDeep, "JSON may nest at most %d levels; flatten it or send it as a string", MaxDepth)
+	}
+	err := Unmarshal(frame, r)
+	if wrong, ok := errors.AsType[*json.SemanticError](err); ok && wrong.JSONPointer != "" && wrong.GoType != nil {
+		return Errorf(CodeBadRequest, "%s must be %s", wrong.JSONPointer[1:], describe(wrong.GoType))
+	}
+	switch {
+	case err != nil:
+		return Errorf(CodeBadJSON, `a text frame must be one JSON object, such as {"op":"queue"}: %.200s`, err.Error())
+	case len(r.ID) > MaxID:
+		return Errorf(CodeTooLarge, "id may be at most %d bytes", MaxID)
+	}
+	return nil
 }
 
 func describe(t reflect.Type) string {
