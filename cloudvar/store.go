@@ -151,10 +151,13 @@ func (s *Store) Games() []string {
 	return games
 }
 
-// TakeChanges returns the changes made since the last call, oldest first.
+// Changes returns the changes that have not been taken, oldest first.
+func (s *Store) Changes() []Var { return s.changes }
+
+// TakeChanges returns the same as Changes, and starts a new list.
 func (s *Store) TakeChanges() []Var {
 	changes := s.changes
-	s.changes = nil
+	s.changes = make([]Var, 0, len(changes)) // the next group is likely to be as large
 	return changes
 }
 

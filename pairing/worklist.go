@@ -20,7 +20,7 @@ func (w *worklist[T]) add(item T) {
 // take empties the list and returns what it held.
 func (w *worklist[T]) take() []T {
 	items := w.items
-	w.items = nil
+	w.items = make([]T, 0, len(items))
 	for _, item := range items {
 		delete(w.listed, item)
 	}

@@ -4,6 +4,7 @@ import (
 	"encoding/binary"
 	"errors"
 	"reflect"
+	"slices"
 	"strconv"
 )
 
@@ -16,6 +17,7 @@ func Append(dst []byte, e Event) []byte {
 		return m.Append(dst)
 	}
 	fields := Marshal(e)[1:]
+	dst = slices.Grow(dst, len(fields)+20)
 	dst = append(append(append(dst, `{"ev":"`...), e.Ev()...), '"')
 	if len(fields) > 1 {
 		dst = append(dst, ',')

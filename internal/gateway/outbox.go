@@ -31,7 +31,7 @@ func (g *Gateway) Outbox() []link.Packet {
 	g.mu.Lock()
 	box := g.outbox
 	head := link.Intents{Gateway: g.config.ID, Epoch: g.owner.epoch, Number: box.number}
-	g.outbox = outbox{number: box.number + packetsPerOutbox}
+	g.outbox = outbox{number: box.number + packetsPerOutbox, intents: make([]link.Intent, 0, len(box.intents))}
 	g.mu.Unlock()
 
 	packets := box.packets

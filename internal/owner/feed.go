@@ -79,10 +79,10 @@ func (o *Owner) tellPositions() {
 	})
 }
 
-// announceChanges moves the store's changes into the batch, and passes them to subscribers and watching gateways.
+// announceChanges passes the store's latest changes to subscribers and watching gateways.
 func (o *Owner) announceChanges() {
-	for _, v := range o.store.TakeChanges() {
-		o.batch.Changes = append(o.batch.Changes, v)
+	for _, v := range o.store.Changes()[o.announced:] {
+		o.announced++
 		o.size += v.Size()
 		if !(cloudvar.Viewer{Admin: true}).Reads(v.Name) {
 			continue

@@ -101,16 +101,17 @@ func (o *Owner) describe(s *session, hello bool) {
 
 // request applies a client's request once, however often the gateway or the client sends it.
 func (o *Owner) request(s *session, in *link.Intent, fresh bool) reply {
-	var request wire.Request
+	request := &o.parsed
+	*request = wire.Request{}
 	if err := request.Parse(in.Frame); err != nil {
-		return answer(&request, wire.OK{}, err)
+		return answer(request, wire.OK{}, err)
 	}
 	n, read := uint64(request.N), isRead(request.Op)
 	if !read && (!fresh || n > 0 && n <= s.N) {
-		return s.repeatReply(in.Seq, &request)
+		return s.repeatReply(in.Seq, request)
 	}
-	ok, refusal := o.perform(s, &request)
-	r := answer(&request, ok, refusal)
+	ok, refusal := o.perform(s, request)
+	r := answer(request, ok, refusal)
 	if fresh {
 		s.dropReplies(in.Done, uint64(request.Ack))
 	}

@@ -8,6 +8,7 @@ import (
 	"math/rand/v2"
 	"time"
 
+	"github.com/duovar/duovar/clients/wire"
 	"github.com/duovar/duovar/cloudvar"
 	"github.com/duovar/duovar/heartbeat"
 	"github.com/duovar/duovar/internal/identity"
@@ -59,9 +60,13 @@ type Owner struct {
 	// mailed counts all mail, so that a gateway that is forgotten and returns sees a gap.
 	mailed uint64
 	feeds  feeds
+	// parsed is reused for each request.
+	parsed wire.Request
 
 	batch Batch
 	size  int
+	// announced is how many of the store's changes the batch has news of.
+	announced int
 }
 
 // New takes over a store, and carries on from what it holds.
@@ -123,12 +128,13 @@ func (o *Owner) Cut() Batch {
 	o.saveSessions()
 	o.rules.Save()
 	o.announceChanges()
+	o.batch.Changes, o.announced = o.store.TakeChanges(), 0
 	o.batch.Commit = o.batch.Commit || len(o.batch.Changes) > 0
 	for _, g := range o.gateways {
 		o.post(g)
 	}
 	batch := o.batch
-	o.batch, o.size = Batch{}, 0
+	o.batch, o.size = Batch{Packets: make([]link.Packet, 0, len(batch.Packets))}, 0
 	return batch
 }
 
