@@ -30,6 +30,7 @@ type server struct {
 type placement struct {
 	server  *server
 	address string
+	// askedAt is when the server was first asked or, once the match plays, when it last listed it.
 	askedAt time.Duration
 }
 
@@ -70,7 +71,22 @@ func (r *Rules) Register(game string, registration wire.Registration, holds []st
 	}
 	s.leaseEnds = r.now + ServerLease
 	s.ring(r)
+	r.endUnlisted(s, holds)
 	return slices.DeleteFunc(holds, func(match string) bool { return s.matches[match] != nil })
+}
+
+// endUnlisted ends the matches that a server has not listed for a whole lease: it restarted, or their Finish was lost.
+func (r *Rules) endUnlisted(s *server, holds []string) {
+	for _, id := range holds {
+		if m := s.matches[id]; m != nil && m.state == playing {
+			m.askedAt = r.now
+		}
+	}
+	for _, id := range slices.Sorted(maps.Keys(s.matches)) {
+		if m := s.matches[id]; m.state == playing && r.now-m.askedAt >= ServerLease {
+			r.end(m, wire.ReasonServerLost)
+		}
+	}
 }
 
 func (s *server) ring(r *Rules) {
@@ -165,7 +181,7 @@ func (r *Rules) placedAt(game, server, match string) *Match {
 func (r *Rules) Accept(game, server, match, address string) bool {
 	m := r.placedAt(game, server, match)
 	if m != nil && m.state == placing {
-		m.address = cmp.Or(address, m.server.Address)
+		m.address, m.askedAt = cmp.Or(address, m.server.Address), r.now
 		r.alarms.set(&m.alarm, m, never)
 		r.start(m)
 	}

@@ -20,7 +20,7 @@ type Registration struct {
 type ServerRequest struct {
 	Op string `json:"op"`
 	Registration
-	// Matches, with register, are those that the server holds.
+	// Matches, with register, are those that the server holds. One that goes unlisted for a lease ends.
 	Matches []string `json:"matches,omitzero"`
 	Match   string   `json:"match,omitzero"`
 }

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"runtime"
+	"runtime/debug"
 	"strings"
 	"time"
 
@@ -49,6 +50,7 @@ func (f *simulateFlags) run(cmd *cobra.Command, _ []string) error {
 		ctx, cancel = context.WithTimeout(ctx, f.duration)
 		defer cancel()
 	}
+	debug.SetGCPercent(1000) // the heap is tiny, and nearly all garbage
 	totals := sim.Hunt(ctx, f.first, f.seeds, f.workers, f.failures)
 	for i, failure := range totals.Failures {
 		if i == 0 && f.lines > 0 {

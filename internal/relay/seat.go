@@ -27,7 +27,7 @@ type Seat struct {
 	// from has this seat's progress through each seat's messages, and turns through the lockstep turns.
 	from  []mark
 	turns mark
-	// done says that the player has moved on from a match that is over.
+	// done says that the connection last served here wants no more of the match. A newer one may have overtaken its leaving.
 	done bool
 
 	// The rest is about a client at this gateway. served is the generation of the latest.
@@ -92,7 +92,7 @@ func (s *Seat) Attach(client Client, presence heartbeat.Presence, resume Resume,
 	default:
 		s.next = messages.last + 1
 	}
-	s.served, s.Presence, s.counts, s.cutOff = s.Generation, presence, resume.Careful, false
+	s.served, s.Presence, s.counts, s.cutOff, s.done = s.Generation, presence, resume.Careful, false, false
 	s.acks = resume.Careful || resume.Seen != nil
 	s.resumeTurns(resume, knows)
 	announce(s.next - 1)

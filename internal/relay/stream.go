@@ -93,7 +93,7 @@ func (t *Table) trimSeat(sender *Seat) {
 func (t *Table) awaited(sender *Seat, kind int, e *entry, offlineOnly bool) bool {
 	for i := range t.seats {
 		switch r := &t.seats[i]; {
-		case r.Left != "" || r.done || offlineOnly && r.Presence != heartbeat.Offline:
+		case r.Left != "" || r.done && r.served == r.Generation || offlineOnly && r.Presence != heartbeat.Offline:
 		case kind == link.Inputs && r.turns.acked < e.Seq,
 			kind == link.Messages && r != sender && e.addresses(i) && r.from[sender.index].acked < e.Seq:
 			return true

@@ -20,13 +20,14 @@ import (
 type Script struct {
 	File string
 
-	players  []string
-	nodes    int
-	queues   map[string]any
-	limits   map[string]any
-	steps    []step
-	expects  bool
-	firstSet *step // the first line that changes a setting
+	players     []string
+	gameServers []string
+	nodes       int
+	queues      map[string]any
+	limits      map[string]any
+	steps       []step
+	expects     bool
+	firstSet    *step // the first line that changes a setting
 }
 
 // step is a line that does or expects something.
@@ -96,6 +97,8 @@ func (s *Script) parseLine(number int, line string) error {
 		next.do, err = parseWait(words[1:])
 	case "var":
 		next.do, err = s.parseVar(words[1:])
+	case "gameserver":
+		next.do, err = s.parseGameServer(words[1:])
 	case "server", "node", "storage":
 		next.do, err = s.parseFault(words)
 	default:
@@ -109,7 +112,8 @@ func (s *Script) parseLine(number int, line string) error {
 
 var (
 	playerName = regexp.MustCompile(`^\pL[\pL\pN_-]*$`)
-	keywords   = strings.Fields("players queue limits nodes wait var server node storage all never true false null")
+	keywords   = strings.Fields("players queue limits nodes wait var server node storage gameserver all")
+	reserved   = append([]string{"never", "true", "false", "null"}, keywords...)
 )
 
 func (s *Script) parsePlayers(names []string) error {
@@ -120,7 +124,7 @@ func (s *Script) parsePlayers(names []string) error {
 		switch _, isVerb := findVerb(name); {
 		case !playerName.MatchString(name):
 			return fmt.Errorf("%q cannot be a player: a name is letters, digits, - and _, and starts with a letter", name)
-		case isVerb || slices.Contains(keywords, name) || label.MatchString(name):
+		case isVerb || slices.Contains(reserved, name) || label.MatchString(name):
 			return fmt.Errorf("%q cannot be a player: scripts use that word", name)
 		case slices.Contains(s.players, name):
 			return fmt.Errorf("%s is named twice", name)
@@ -194,7 +198,7 @@ func (s *Script) parsePlayerStep(words []string) (func(*run) error, error) {
 	name, known := findVerb(words[0])
 	switch {
 	case len(who) == 0:
-		return nil, fmt.Errorf("%q is not a player (%s), nor one of: %s", words[0], s.cast(), strings.Join(keywords[:10], ", "))
+		return nil, fmt.Errorf("%q is not a player (%s), nor one of: %s", words[0], s.cast(), strings.Join(keywords, ", "))
 	case !known:
 		return nil, fmt.Errorf("%q is not a player (%s), nor something that players do: %s", words[0], s.cast(), verbList())
 	case name == "get":

@@ -40,18 +40,19 @@ type stage interface {
 }
 
 type run struct {
-	ctx     context.Context
-	script  *Script
-	game    string
-	stage   stage
-	world   *world.World  // nil when live
-	slack   time.Duration // added to every deadline
-	players map[string]*player
-	labels  labels
-	beats   map[string]string // by subject
-	entries []*entry
-	step    step
-	finally []step
+	ctx         context.Context
+	script      *Script
+	game        string
+	stage       stage
+	world       *world.World  // nil when live
+	slack       time.Duration // added to every deadline
+	players     map[string]*player
+	gameServers map[string]*world.GameServer
+	labels      labels
+	beats       map[string]string // by subject
+	entries     []*entry
+	step        step
+	finally     []step
 }
 
 type player struct {
@@ -155,7 +156,7 @@ func (r *run) buildWorld(options Options) error {
 	}
 	w := world.New(all, r.script.nodes, 0)
 	w.Committed, w.Published = r.committed, r.published
-	r.world, r.stage = w, w
+	r.world, r.stage, r.gameServers = w, w, map[string]*world.GameServer{}
 	for _, n := range w.Nodes {
 		n.Start()
 	}

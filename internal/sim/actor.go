@@ -32,8 +32,10 @@ type actor struct {
 // tab is what the actor forgets when its page closes.
 type tab struct {
 	belief
-	asked   map[string]question // by id
-	askedAt time.Duration
+	// openedAt is when the page was first welcomed, or 0.
+	openedAt time.Duration
+	asked    map[string]question // by id
+	askedAt  time.Duration
 	// moves counts requests that may change the player's place.
 	moves, movesAnswered int
 	added                int
@@ -93,6 +95,15 @@ func (a *actor) ask(q question) {
 		a.sim.trace(a.name, "> %s", wire.Marshal(&q.Request))
 	}
 	a.asked[a.Ask(q.Request)], a.askedAt = q, a.sim.Now()
+}
+
+func (a *actor) awaits(op string) bool {
+	for _, q := range a.asked {
+		if q.Op == op {
+			return true
+		}
+	}
+	return false
 }
 
 // move asks for something that may change the player's place.

@@ -1,6 +1,7 @@
 package sim
 
 import (
+	"cmp"
 	"slices"
 
 	"github.com/duovar/duovar/clients/wire"
@@ -87,7 +88,7 @@ func (a *actor) welcomed(e *wire.Welcome) {
 	if s.byID[e.Player] != a {
 		s.broke(Isolated, "%s was welcomed as %s", a.name, e.Player)
 	}
-	a.belief, a.since = belief{ending: e.Match}, s.Now()
+	a.belief, a.since, a.openedAt = belief{ending: e.Match}, s.Now(), cmp.Or(a.openedAt, s.Now())
 	if a.seat != nil && a.seat.match != e.Match {
 		a.seat = nil
 	}

@@ -46,7 +46,7 @@ func (s *sim) fault() {
 	lasts := pick(s, s.between(0, time.Second), s.between(time.Second, 4*time.Second), s.between(4*time.Second, 13*time.Second))
 	var what string
 	undo, harsh := func() {}, !s.quiet()
-	switch s.random.IntN(9) {
+	switch s.random.IntN(9 + 2*len(s.gameServers)) {
 	case 0:
 		what, undo = n.String()+" crashes", n.Start
 		n.Crash()
@@ -71,12 +71,14 @@ func (s *sim) fault() {
 	case 7:
 		what, undo, harsh = "packets are lost", func() { s.Weather.Loss = 0 }, true
 		s.Weather.Loss = pick(s, 0.02, 0.1, 0.5)
-	default:
+	case 8:
 		const slow = 300 * time.Millisecond
 		what, harsh = "everything is slow", true
 		if fair := s.Weather.Delay; fair != slow {
 			s.Weather.Delay, undo = slow, func() { s.Weather.Delay = fair }
 		}
+	default:
+		what, undo = s.breakGameServer()
 	}
 	s.trace("fault", "%s, for %v", what, lasts.Round(time.Millisecond))
 	s.outcome.Faults++

@@ -46,6 +46,7 @@ func (s *sim) inspect() {
 		s.broke(Watched, "online is %s, but %d are connected", saved, online)
 	}
 	s.checkLengths()
+	s.checkRooms()
 }
 
 func (s *sim) checkLengths() {

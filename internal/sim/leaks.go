@@ -14,8 +14,13 @@ import (
 func (s *sim) checkNothingLeft() {
 	const promised, step = 10 * time.Minute, 10 * time.Second
 	s.Doze()
-	left := s.leftover()
-	for end := s.Now() + promised; left != "" && s.Now() < end && s.failure == nil; left = s.leftover() {
+	for _, g := range s.gameServers {
+		g.Die()
+	}
+	// Sessions are kept for minutes, and waiting for them costs as much as all the rest of a run.
+	thorough := s.seed%4 == 0
+	left := s.leftover(thorough)
+	for end := s.Now() + promised; left != "" && s.Now() < end && s.failure == nil; left = s.leftover(thorough) {
 		s.pass(step)
 	}
 	if left != "" {
@@ -23,9 +28,9 @@ func (s *sim) checkNothingLeft() {
 	}
 }
 
-func (s *sim) leftover() string {
+func (s *sim) leftover(sessions bool) string {
 	for v := range s.Saved.All() {
-		if !lasting(v) {
+		if !lasting(v) && (sessions || !ofSession(v)) {
 			return fmt.Sprintf("the store has %s = %s", v.Name, v.Value)
 		}
 	}
@@ -37,6 +42,9 @@ func (s *sim) leftover() string {
 			return fmt.Sprintf("%v's gateway%s", n, path)
 		}
 	}
+	if !sessions {
+		return ""
+	}
 	if path := s.findPlayer(reflect.ValueOf(s.Owner()), map[uintptr]bool{}); path != "" {
 		return "the owner" + path
 	}
@@ -47,6 +55,10 @@ func (s *sim) leftover() string {
 func lasting(v cloudvar.Var) bool {
 	scope, _ := cloudvar.ScopeOf(v.Name)
 	return v.Game == "" || scope == cloudvar.Shared || scope == cloudvar.Player || strings.HasPrefix(v.Name, "queue.")
+}
+
+func ofSession(v cloudvar.Var) bool {
+	return v.Name == "online" || strings.HasPrefix(v.Name, "_session.") || strings.HasPrefix(v.Name, "_player.")
 }
 
 // findPlayer walks through memory, and returns the path to the id of any player or match.

@@ -59,6 +59,7 @@ type (
 	matchRecord struct {
 		pool
 		State    string   `json:"state"`
+		Server   string   `json:"server"`
 		Tickets  []uint64 `json:"tickets"`
 		Answered []string `json:"answered"`
 		Seats    []member `json:"seats"`
@@ -73,7 +74,8 @@ type (
 
 type match struct {
 	matchRecord
-	id string
+	id                   string
+	createdAt, changedAt time.Duration
 	// players and seed are as they were at the start.
 	players []string
 	seed    uint32
@@ -171,6 +173,9 @@ func (s *sim) committed(changes []cloudvar.Var) {
 		switch kind, id, _ := strings.Cut(v.Name, "."); kind {
 		case "_ticket":
 			keep(l.tickets, id, v)
+			if queue, _, _ := strings.Cut(id, "."); v.Deleted() {
+				delete(s.blocked, queue)
+			}
 		case "room":
 			keep(l.rooms, id, v)
 		case "_match":
@@ -209,7 +214,7 @@ func (s *sim) committed(changes []cloudvar.Var) {
 func (s *sim) matchChanged(id string, v cloudvar.Var) (m *match, isNew bool) {
 	l := &s.ledger
 	if m = l.matches[id]; m == nil {
-		m, isNew = &match{id: id}, true
+		m, isNew = &match{id: id, createdAt: s.Now()}, true
 		l.matches[id], l.open = m, append(l.open, m)
 		s.labels = append(s.labels, id, fmt.Sprint("M", len(l.matches)))
 	}
@@ -218,7 +223,7 @@ func (s *sim) matchChanged(id string, v cloudvar.Var) (m *match, isNew bool) {
 		delete(s.blocked, m.Queue)
 		delete(s.blocked, record.Queue)
 	}
-	if m.matchRecord = *record; m.players == nil && m.State == "playing" {
+	if m.matchRecord, m.changedAt = *record, s.Now(); m.players == nil && m.State == "playing" {
 		m.players, m.seed = ids(m.Seats), m.Seed
 		s.outcome.Matches++
 	}

@@ -16,6 +16,8 @@ type table struct {
 	// abandoned marks the seats whose page has closed, with its copies and its count of what it had seen.
 	abandoned []bool
 	lockstep  bool
+	// elsewhere says that the match is played on a game server.
+	elsewhere bool
 	turns     map[uint32]string
 }
 
@@ -31,11 +33,10 @@ const everyone = -1
 // seat is one page's view of a match.
 type seat struct {
 	*table
-	match   string
-	index   int
-	leaving bool
-	others  []other
-	turns   turns
+	match  string
+	index  int
+	others []other
+	turns  turns
 }
 
 type other struct {
@@ -52,7 +53,8 @@ func (a *actor) sit(e *wire.Matched) {
 	if t == nil {
 		n := len(e.Players)
 		t = &table{players: e.Players, sent: make([][]*message, n), abandoned: make([]bool, n), turns: map[uint32]string{}}
-		t.lockstep, s.tables[e.Match] = s.chance(s.habits.lockstep), t
+		t.elsewhere = e.Server != nil
+		t.lockstep, s.tables[e.Match] = !t.elsewhere && s.chance(s.habits.lockstep), t
 	}
 	isNew := a.seat == nil
 	if isNew {
@@ -83,15 +85,14 @@ func (st *seat) abandon(unacknowledged int) {
 func (a *actor) playMatch() {
 	s, st := a.sim, a.seat
 	switch n := s.random.IntN(30); {
-	case st.leaving:
+	case a.awaits(wire.OpLeave): // what follows a leave need not arrive
 	case n < 2:
-		st.leaving = true
 		a.move(wire.Request{Op: wire.OpLeave, Match: st.match})
 	case n < 6:
 		a.move(wire.Request{Op: wire.OpRematch, Match: st.match})
 	case n == 6:
 		a.move(wire.Request{Op: wire.OpQueue})
-	default:
+	case !st.elsewhere:
 		for range pick(s, 1, 1, 3) {
 			a.send()
 		}
@@ -129,7 +130,8 @@ func (a *actor) heardInMatch(event wire.Event) {
 		a.received(e)
 	case *wire.Gap:
 		st.others[e.From].gap = true
-		if saved := s.ledger.matches[st.match]; !st.abandoned[st.index] && !st.abandoned[e.From] &&
+		saved, opened := s.ledger.matches[st.match], s.byID[st.players[e.From]].openedAt
+		if !st.abandoned[st.index] && opened > 0 && opened < saved.createdAt &&
 			(s.outcome.Faults == 0 || saved.State == "playing" && saved.Seats[e.From].Left == "") {
 			s.broke(Delivered, "%s was told of a gap from seat %d, though a copy of each message exists", a.name, e.From)
 		}

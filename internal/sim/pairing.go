@@ -46,7 +46,7 @@ func (s *sim) locate() map[string]place {
 			}
 		}
 		for _, seat := range m.Seats {
-			if seat.Left == "" {
+			if seat.Left == "" && m.State == "playing" {
 				put(seat.Player, func(at *place) (taken bool) {
 					taken, at.match = *at != place{}, m.id
 					return taken
@@ -76,7 +76,7 @@ func (s *sim) checkTables() {
 			}
 		}
 		short := heads < m.Size && (q.MinSize == 0 || heads < q.MinSize)
-		if m.State == "" && (len(table) < len(m.Tickets) || heads < 2 || heads > m.Size || short && !table[0].Closed) {
+		if m.State != "playing" && (len(table) < len(m.Tickets) || heads < 2 || heads > m.Size || short && !table[0].Closed) {
 			s.broke(OnePlace, "offer %s has %d players for %d seats", m.id, heads, m.Size)
 		}
 	}

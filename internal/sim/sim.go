@@ -39,16 +39,17 @@ const (
 
 type sim struct {
 	*world.World
-	seed     uint64
-	random   *rand.Rand
-	settings *settings.Settings
-	habits   habits
-	phase    phase
-	actors   []*actor
-	byID     map[string]*actor
-	ledger   ledger
-	tables   map[string]*table
-	trouble  trouble
+	seed        uint64
+	random      *rand.Rand
+	settings    *settings.Settings
+	habits      habits
+	phase       phase
+	actors      []*actor
+	gameServers []*world.GameServer
+	byID        map[string]*actor
+	ledger      ledger
+	tables      map[string]*table
+	trouble     trouble
 	// blocked says since when each queue has had a table that it could have started.
 	blocked map[string]time.Duration
 
@@ -97,6 +98,7 @@ func (s *sim) play() {
 	for _, n := range s.Nodes {
 		n.Start()
 	}
+	s.startGameServers()
 	for range 2 + s.random.IntN(8) {
 		s.addActor()
 	}
@@ -159,6 +161,7 @@ func (s *sim) inventSettings() *settings.Settings {
 		q.Grace = pick(s, q.Grace, q.Grace, 5*time.Second, 2*time.Second)
 		q.MaxAway = pick(s, q.MaxAway, 4*time.Second)
 		q.Countdown = pick(s, q.Countdown, time.Second)
+		q.HandOff = s.chance(0.1)
 		if q.Size > 2 && s.chance(0.4) {
 			q.MinSize, q.FillWait = 2+s.random.IntN(q.Size-2), 2*time.Second
 		}

@@ -121,10 +121,8 @@ func (a *actor) watched(event wire.Event) {
 // checkWatch compares a steady watcher's values with those that have been in the log for a while.
 func (a *actor) checkWatch() {
 	s, w := a.sim, a.watch
-	for _, q := range a.asked {
-		if q.Op == wire.OpWatch {
-			return
-		}
+	if a.awaits(wire.OpWatch) {
+		return
 	}
 	var worst change
 	for name, latest := range s.ledger.latest {

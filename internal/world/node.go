@@ -3,6 +3,7 @@ package world
 import (
 	"fmt"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/duovar/duovar/clients/wire"
@@ -27,7 +28,8 @@ type process struct {
 	node     *Node
 	gateway  *gateway.Gateway
 	owner    *reign
-	subjects map[string]int
+	subject  string
+	followed []string
 	sockets  []*socket
 	woken    bool
 	stopping bool
@@ -44,7 +46,7 @@ func (n *Node) Up() bool { return n.process != nil }
 func (n *Node) Gateway() *gateway.Gateway { return n.process.gateway }
 
 // Following is the number of subjects that the gateway of a node that is up has asked to follow.
-func (n *Node) Following() int { return len(n.process.subjects) - 2 }
+func (n *Node) Following() int { return len(n.process.followed) }
 
 func (n *Node) healthy() bool {
 	return n.Up() && !n.cutOff && !n.process.paused && !n.process.stopping
@@ -58,7 +60,7 @@ func (n *Node) Start() {
 	w := n.world
 	n.runs++
 	id := fmt.Sprintf("node%d-%d", n.index+1, n.runs)
-	p := &process{node: n, subjects: map[string]int{link.GatewaySubject(id): 1, link.EveryGatewaySubject: 1}}
+	p := &process{node: n, subject: link.GatewaySubject(id)}
 	p.gateway = gateway.New(gateway.Config{
 		ID: id, Settings: w.settings, Now: w.Time, Seed: w.seed(),
 		Wake: func() { p.woken = true }, Follow: p.follow,
@@ -172,7 +174,15 @@ func (p *process) tick() {
 	p.node.world.watchOwner()
 }
 
-func (p *process) deliver(packet link.Packet) { p.gateway.Deliver(packet) }
+// hears reports whether the gateway is subscribed to a subject. In what it follows, * stands for one token.
+func (p *process) hears(subject string) bool {
+	return subject == p.subject || subject == link.EveryGatewaySubject || slices.ContainsFunc(p.followed, func(pattern string) bool {
+		before, after, _ := strings.Cut(pattern, "*")
+		token, starts := strings.CutPrefix(subject, before)
+		token, ends := strings.CutSuffix(token, after)
+		return starts && ends && !strings.Contains(token, ".")
+	})
+}
 
 func (p *process) sendOutbox() {
 	for p.woken {
@@ -184,11 +194,10 @@ func (p *process) sendOutbox() {
 }
 
 func (p *process) follow(subject string) (stop func()) {
-	p.subjects[subject]++
+	p.followed = append(p.followed, subject)
 	return func() {
-		if p.subjects[subject]--; p.subjects[subject] == 0 {
-			delete(p.subjects, subject)
-		}
+		i := slices.Index(p.followed, subject)
+		p.followed = slices.Delete(p.followed, i, i+1)
 	}
 }
 

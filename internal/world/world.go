@@ -40,14 +40,16 @@ type World struct {
 	settings *settings.Settings
 	random   *rand.Rand
 	log      log
-	tick     time.Duration
+	// gameServers are by the subjects that they listen to.
+	gameServers map[string]*GameServer
+	tick        time.Duration
 }
 
 var dawn = time.Date(2030, time.January, 1, 0, 0, 0, 0, time.UTC)
 
 // New returns a world whose nodes are all down. Set its hooks, then start them.
 func New(s *settings.Settings, nodes int, seed uint64) *World {
-	w := &World{Saved: cloudvar.New(), settings: s, tick: heartbeat.Tick, random: rand.New(rand.NewPCG(seed, 0))}
+	w := &World{Saved: cloudvar.New(), settings: s, gameServers: map[string]*GameServer{}, tick: heartbeat.Tick, random: rand.New(rand.NewPCG(seed, 0))}
 	for i := range nodes {
 		w.Nodes = append(w.Nodes, &Node{world: w, index: i, lanes: make([]lane, nodes)})
 	}
@@ -90,25 +92,31 @@ func (w *World) publish(from *process, byOwner bool, p link.Packet) {
 	if w.Published != nil {
 		w.Published(p)
 	}
-	for _, n := range w.Nodes {
+	if s := w.gameServers[p.Subject]; s != nil {
+		w.carry(&s.in, func() { s.deliver(p) })
+	}
+	for i, n := range w.Nodes {
 		switch to := n.process; {
 		case to == nil || n.cutOff:
-		case p.Subject == link.OwnerSubject || p.Subject == link.CallSubject:
-			if o := to.owner; o != nil {
-				w.carry(from, to, func() { o.deliver(p) })
-			}
-		case to.subjects[p.Subject] > 0 && (byOwner || to != from):
-			w.carry(from, to, func() { to.deliver(p) })
+		case p.Subject == link.OwnerSubject:
+			w.toOwner(&from.node.lanes[i], to, p)
+		case (byOwner || to != from) && to.hears(p.Subject):
+			w.carry(&from.node.lanes[i], func() { to.do(func() { to.gateway.Deliver(p) }) })
 		}
 	}
 }
 
-func (w *World) carry(from, to *process, deliver func()) {
+func (w *World) toOwner(by *lane, to *process, p link.Packet) {
+	if r := to.owner; r != nil {
+		w.carry(by, func() { to.do(func() { r.deliver(p) }) })
+	}
+}
+
+func (w *World) carry(by *lane, arrive func()) {
 	if w.chance(w.Weather.Loss) {
 		return
 	}
-	arrive := func() { to.do(deliver) }
-	from.node.lanes[to.node.index].carry(&w.Schedule, w.delay(), arrive)
+	by.carry(&w.Schedule, w.delay(), arrive)
 	if w.chance(w.Weather.Duplication) {
 		w.After(2*w.delay(), arrive) // outside the lane, so that it may also come out of order
 	}
