@@ -74,7 +74,7 @@ func (c *client) handle(m *message, now time.Time) bool {
 		return c.handshake(m)
 	case "set", "create":
 		return c.set(m, now)
-	case "rename", "delete":
+	case "rename", "delete": //nolint:usestdlibvars // not an HTTP method
 		return true
 	default:
 		return c.refuse(closeBadMessage, "method must be handshake, set, create, rename or delete")
@@ -148,10 +148,5 @@ func (c *client) Closed(int) {
 	}
 }
 
-// closeCode translates the code with which the gateway closed a session.
-func closeCode(code int) int {
-	if code == wire.CloseForbidden || code == wire.CloseBadToken {
-		return closeBadProject
-	}
-	return wire.CloseRestart
-}
+// refusesGame reports whether the gateway closed a session with a code that rules out another.
+func refusesGame(code int) bool { return code == wire.CloseForbidden || code == wire.CloseBadToken }

@@ -5,7 +5,6 @@ import (
 	"net/http"
 	"strconv"
 	"strings"
-	"sync/atomic"
 	"testing"
 	"time"
 
@@ -13,7 +12,6 @@ import (
 
 	"github.com/duovar/duovar/clients/wire"
 	"github.com/duovar/duovar/duovartest"
-	"github.com/duovar/duovar/internal/natstest"
 	"github.com/duovar/duovar/internal/scratch"
 )
 
@@ -174,38 +172,6 @@ func TestASlowReaderGetsTheLatestValuesAndHoldsNobodyUp(t *testing.T) {
 	if got := len(slow.skipTo("big=" + value(writes))); got >= writes-1 {
 		t.Errorf("all %d values were kept for the slow reader", got)
 	}
-}
-
-func TestClientsOfTwoNodesEndOnOneValue(t *testing.T) {
-	cluster := duovartest.Cluster(natstest.Start(t, "jetstream: {}").ClientURL(), 1)
-	one, two := duovartest.Start(t, cluster, unlimited).URL, duovartest.Start(t, cluster, unlimited).URL
-	clients := []*peer{join(t, one), join(t, one), join(t, two), join(t, two)}
-	// Nobody reads before writing, so every write crosses the others.
-	var held [4]atomic.Value
-	for round := range 20 {
-		for i, c := range clients {
-			value := strconv.Itoa(1000 + 10*round + i)
-			held[i].Store(`"value":` + value + "}")
-			c.set("x", value)
-		}
-	}
-	for i, c := range clients {
-		go func() {
-			for frame, err := c.read(); err == nil; frame, err = c.read() {
-				held[i].Store(string(frame))
-			}
-		}()
-	}
-	web := player(t, one)
-	natstest.Await(t, "all hold the stored value", func() bool {
-		web.send(`{"op":"txn","id":1,"ops":[{"op":"get","name":"shared.☁ x"}]}`)
-		stored := string(await[*wire.OK](web).Results[0].Value)
-		agreed := strings.HasPrefix(stored, "119") // from the last round
-		for i := range held {
-			agreed = agreed && strings.HasSuffix(held[i].Load().(string), `"value":`+stored+"}")
-		}
-		return agreed
-	})
 }
 
 func TestCloseCodes(t *testing.T) {

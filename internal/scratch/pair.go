@@ -49,13 +49,13 @@ const (
 // pairing plays one connection's part in an ordinary session. Requests are only ever made in answer
 // to the project's writes, which is what lets the server tell that a project has stopped.
 type pairing struct {
-	client  *client
-	conn    *socket.Conn
-	box     *mailbox.Box
-	session *gateway.Session // nil until the first join
-	number  string           // the last join, or empty for 0
+	client *client
+	conn   *socket.Conn
 
 	mu         sync.Mutex
+	box        *mailbox.Box
+	session    *gateway.Session // nil until a join, and after the gateway has closed it
+	number     string           // the last join, or empty for 0
 	values     [len(pairLines)]string
 	told       [len(pairLines)]string
 	offer      string
@@ -74,25 +74,21 @@ func newPairing(c *client) *pairing {
 
 func (p *pairing) reset(number string) {
 	p.values = [...]string{ahead: "0", seat: "0", recv: "0", state: idle, ticket: number}
-	p.offer = ""
+	p.offer, p.leaving = "", false
 }
 
 // set handles a write. Calls to it, flush and close are serial.
 func (p *pairing) set(name string, value wire.Raw) {
-	for _, request := range p.requests(name, value) {
-		if p.session == nil {
-			c := p.client
-			p.session = c.server.gateway.Open(p.box, gateway.Client{Game: c.hub.game, Address: c.address})
-			profile := wire.Marshal(map[string]string{"name": c.user})
-			p.session.Receive(false, wire.Marshal(&wire.Request{Op: wire.OpHello, Profile: profile}))
-		}
-		p.session.Receive(false, wire.Marshal(&request))
+	p.mu.Lock()
+	requests, session := p.requests(name, value), p.session
+	p.mu.Unlock()
+	for i := range requests {
+		session.Receive(false, wire.Marshal(&requests[i]))
 	}
 }
 
+// requests returns what a write asks of the session.
 func (p *pairing) requests(name string, value wire.Raw) []wire.Request {
-	p.mu.Lock()
-	defer p.mu.Unlock()
 	if name == pairJoin {
 		number, _ := text(value)
 		if strings.Trim(number, "-0.") == "" {
@@ -120,7 +116,13 @@ func (p *pairing) requests(name string, value wire.Raw) []wire.Request {
 func (p *pairing) rejoin(number string, value wire.Raw) []wire.Request {
 	p.number, p.leaving, p.nextTicket = number, true, string(value)
 	p.leaves++
-	requests := []wire.Request{{Op: wire.OpLeave, ID: wire.Marshal(p.leaves)}}
+	var requests []wire.Request
+	if c := p.client; p.session == nil {
+		p.box = mailbox.New(p.read)
+		p.session = c.server.gateway.Open(p.box, gateway.Client{Game: c.hub.game, Address: c.address})
+		requests = append(requests, wire.Request{Op: wire.OpHello, Profile: wire.Marshal(map[string]string{"name": c.user})})
+	}
+	requests = append(requests, wire.Request{Op: wire.OpLeave, ID: wire.Marshal(p.leaves)})
 	if number == "" {
 		return requests
 	}
@@ -128,35 +130,59 @@ func (p *pairing) rejoin(number string, value wire.Raw) []wire.Request {
 }
 
 func (p *pairing) flush() {
-	if p.session != nil {
-		p.session.Flush()
+	if session := p.current(); session != nil {
+		session.Flush()
 	}
 	p.read()
 }
 
 // close leaves at once, since the protocol gives a project no way to resume.
 func (p *pairing) close() {
-	if p.session != nil {
-		p.session.Closed(wire.CloseLeave)
+	if session := p.current(); session != nil {
+		session.Closed(wire.CloseLeave)
 	}
+}
+
+func (p *pairing) current() *gateway.Session {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	return p.session
 }
 
 // read turns the gateway's events into variables.
 func (p *pairing) read() {
 	p.mu.Lock()
-	defer p.mu.Unlock()
-	mail := p.box.Take()
+	mail, session := p.box.Take(), p.session
 	for _, frame := range mail.Frames {
 		if !frame.Binary {
 			event, _ := wire.Decode(frame.Data)
 			p.handle(event)
 		}
 	}
-	p.tell()
 	if mail.Code != 0 {
-		p.conn.Close(closeCode(mail.Code), mail.Reason)
+		p.lose()
 	}
+	p.tell()
+	p.mu.Unlock()
+
 	p.conn.Flush()
+	if mail.Code != 0 {
+		session.Closed(mail.Code)
+	}
+}
+
+// lose ends the ticket when the gateway has closed the session, as it does to one that is long silent.
+// The connection stays, since the project may still be using its other variables.
+func (p *pairing) lose() {
+	if p.session = nil; p.leaving {
+		p.reset(p.nextTicket)
+	}
+	switch {
+	case p.values[state] == playing:
+		p.values[state] = gone
+	case p.values[state] != gone && p.number != "":
+		p.values[state] = displaced
+	}
 }
 
 func (p *pairing) handle(event wire.Event) {
@@ -165,7 +191,6 @@ func (p *pairing) handle(event wire.Event) {
 	}
 	if p.leaving {
 		if answers(event, strconv.Itoa(p.leaves)) {
-			p.leaving = false
 			p.reset(p.nextTicket)
 		}
 		return

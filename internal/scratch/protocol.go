@@ -1,9 +1,9 @@
 // Package scratch speaks the cloud protocol of Scratch and TurboWarp, as docs/scratch-protocol.md
 // describes it. It is an adapter: all that it stores or pairs goes through gateway sessions.
 //
-// The clients of one project share a hub. The hub forwards their writes (fanout.go), saves them behind
-// their backs through one session (store.go), and sees that all end on one value (variable.go).
-// A client that pairs has a session of its own (pair.go).
+// The clients of one project share a hub. It admits their writes (writes.go), forwards them (fanout.go),
+// saves them afterwards through one session (store.go, events.go), and sees that all end on one value
+// (variable.go). A client that pairs has a session of its own (pair.go).
 package scratch
 
 import (
