@@ -1,6 +1,7 @@
 package main
 
 import (
+	"context"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -75,7 +76,9 @@ func (f *serveFlags) serve(cmd *cobra.Command) (err error) {
 	}
 
 	s, err := server.Start(cmd.Context(), f.Config)
-	if err != nil {
+	if errors.Is(err, context.Canceled) {
+		return nil // told to stop while starting
+	} else if err != nil {
 		return err
 	}
 	defer s.Stop()

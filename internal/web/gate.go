@@ -30,26 +30,36 @@ const (
 // gate is a listener that counts every socket, from its accept to its close.
 type gate struct {
 	net.Listener
-	log                  *slog.Logger
-	proxies              []netip.Prefix
-	most, mostPerAddress int
-	warning              rate.Sometimes
+	log               *slog.Logger
+	proxies           []netip.Prefix
+	inAll, perAddress limit
+	warning           rate.Sometimes
 
 	mu        sync.Mutex
 	open      int
 	byAddress map[netip.Addr]int
 }
 
+// limit is the most sockets of some kind, and how to explain that.
+type limit struct {
+	most          int
+	cause, source string
+}
+
 func newGate(listener net.Listener, s *settings.Settings, log *slog.Logger) *gate {
-	return &gate{
-		Listener:       listener,
-		log:            log,
-		proxies:        s.TrustedProxies,
-		most:           min(cmp.Or(s.Limits.Connections, math.MaxInt32), max(fileLimit()-reservedFiles, spare)),
-		mostPerAddress: cmp.Or(s.Limits.ConnectionsPerAddress, math.MaxInt32),
-		warning:        rate.Sometimes{Interval: time.Minute},
-		byAddress:      map[netip.Addr]int{},
+	g := &gate{
+		Listener:   listener,
+		log:        log,
+		proxies:    s.TrustedProxies,
+		inAll:      limit{cmp.Or(s.Limits.Connections, math.MaxInt32), "the server is full", "limits.connections"},
+		perAddress: limit{cmp.Or(s.Limits.ConnectionsPerAddress, math.MaxInt32), "too many connections from this address", "limits.connections_per_address"},
+		warning:    rate.Sometimes{Interval: time.Minute},
+		byAddress:  map[netip.Addr]int{},
 	}
+	if room := max(fileLimit()-reservedFiles, spare); room < g.inAll.most {
+		g.inAll.most, g.inAll.source = room, "the room under its limit of open files"
+	}
+	return g
 }
 
 func (g *gate) Accept() (net.Conn, error) {
@@ -89,9 +99,9 @@ func (g *gate) admit(peer netip.Addr) *pass {
 	p := &pass{gate: g, peer: peer, proxied: within(peer, g.proxies)}
 	g.mu.Lock()
 	g.open++
-	excess := g.open - g.most
+	open := g.open
 	g.mu.Unlock()
-	p.check(excess, g.most, "connections", "the server is full")
+	p.check(open, g.inAll)
 	if !p.proxied {
 		p.assign(peer)
 	}
@@ -100,27 +110,25 @@ func (g *gate) admit(peer netip.Addr) *pass {
 
 // assign counts the socket against a client's address.
 func (p *pass) assign(client netip.Addr) {
-	g, excess := p.gate, 0
+	g, open := p.gate, 0
 	g.mu.Lock()
 	if client.IsValid() && !p.released {
 		p.address = household(client)
 		g.byAddress[p.address]++
-		excess = g.byAddress[p.address] - g.mostPerAddress
+		open = g.byAddress[p.address]
 	}
 	g.mu.Unlock()
-	p.check(excess, g.mostPerAddress, "connections_per_address", "too many connections from this address")
+	p.check(open, g.perAddress)
 }
 
-func (p *pass) check(excess, most int, setting, cause string) {
-	if excess <= p.excess {
+func (p *pass) check(open int, l limit) {
+	if open-l.most <= p.excess {
 		return
 	}
-	p.excess = excess
-	p.refusal = wire.Errorf(wire.CodeTooMany, "%s (limits.%s is %d); try again later", cause, setting, most)
+	p.excess = open - l.most
+	p.refusal = wire.Errorf(wire.CodeTooMany, "%s (%s is %d); try again later", l.cause, l.source, l.most)
 	p.refusal.RetryMS = 5000
-	p.gate.warning.Do(func() {
-		p.gate.log.Warn("refusing connections", "limit", setting, "most", most, "peer", p.peer, "open_file_limit", fileLimit())
-	})
+	p.gate.warning.Do(func() { p.gate.log.Warn("refusing connections", "why", p.refusal.Message, "peer", p.peer) })
 }
 
 // name is the address as the gateway counts it, or "" if there is none.
