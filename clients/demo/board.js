@@ -35,7 +35,7 @@ export class Board {
   }
 
   focus() {
-    this.#columns[COLUMNS >> 1].focus({ preventScroll: true });
+    this.#columns[COLUMNS >> 1].focus({ preventScroll: true, focusVisible: false });
   }
 
   /**

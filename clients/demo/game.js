@@ -53,7 +53,7 @@ async function playMatch(client, match, view) {
 
   // The moves are a match variable, so that a reloaded page gets the board back.
   const name = `${match.prefix}moves`;
-  view.onmove = (moves) => client.set(name, moves).catch((error) => view.showError(error));
+  view.onmove = (moves) => client.set(name, moves).catch(console.warn); // as when the match has just ended
   const watch = await client.watch(name, ({ value, deleted }) => deleted || view.showMoves(value));
 
   // Where a player is aiming matters only now, so it is a message.
@@ -61,5 +61,7 @@ async function playMatch(client, match, view) {
   for await (const { data } of match) view.showAim(data);
 
   watch.stop();
-  view.showEnd((await match.ended).reason);
+  const { reason } = await match.ended;
+  view.showEnd(reason);
+  if (reason === "rematch" && !(await match.next)) view.showError({ code: "no_rematch" });
 }

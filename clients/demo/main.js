@@ -13,6 +13,8 @@ const invitation = new URLSearchParams(location.hash.slice(1)).get("room");
 // An invitation is used once. One that is pasted into an open tab changes only the hash.
 history.replaceState(null, "", location.pathname + location.search);
 addEventListener("hashchange", () => location.reload());
+// The page that came after this one in the tab took over its player.
+addEventListener("pageshow", ({ persisted }) => persisted && location.reload());
 
 document.body.classList.toggle("pair", sideBySide);
 const views = [addTable("", invitation)];
@@ -32,14 +34,18 @@ function addTable(slot, code) {
     variables?.follow(view);
     flashTitle();
   });
-  view.onstranger = view.onfriend = () => location.reload();
 
   connect(server, "four-in-a-row", { profile: { name }, slot, onconnection: (online) => view.showConnection(online) })
     .then((client) => {
       if (!slot) variables = new Variables(find(document, ".variables dl"), client);
       play(client, view, code);
+      return client.closed;
     })
-    .catch((error) => view.showError(error));
+    .catch((error) => error)
+    .then((error) => {
+      view.showError(error);
+      view.onstranger = view.onfriend = () => location.reload();
+    });
   return view;
 }
 

@@ -110,7 +110,8 @@ export class View {
 
   /** @param {any} error */
   showError(error) {
-    if (error.code !== "superseded") this.#show(this.#playing ? this.state : "idle", forError(error));
+    if (error.code === "superseded" || error.code === "left") return; // the player asked for something else
+    this.#show(this.#playing ? this.state : "idle", forError(error));
   }
 
   /** @param {boolean} online */

@@ -14,7 +14,7 @@ export function forStatus(status) {
       return [headline, `You hold ticket ${ticket}${last ? ", the last in line" : ""}.`];
     }
     case "matching":
-      return ["Opponent found", "The game starts once you have both looked at your tabs."];
+      return ["Opponent found", "The game starts once both have answered."];
     case "displaced":
       return [
         status.reason === "taken" ? "Your seat was taken" : "You lost your place",
@@ -61,6 +61,7 @@ export function forError({ code = "", message }) {
   if (["not_found", "room_full", "already_started"].includes(code)) {
     return ["That invitation is no longer open", "Ask your friend for a new link."];
   }
+  if (code === "no_rematch") return ["The rematch fell through", "Find another opponent below."];
   return ["That did not work", message];
 }
 

@@ -187,7 +187,7 @@ export class Client {
   }
 
   /**
-   * Finds a match, or returns the one that the player is in.
+   * Finds a match, leaving any room, or returns the match that the player is in.
    * @param {Table & MatchOptions} [options]
    */
   pair(options = {}) {
@@ -548,6 +548,8 @@ export class Match {
   /** @type {"leave" | "rematch" | undefined} Said after the last message, again on each socket. */
   #lastWord;
   #lastWordPosted = false;
+  /** @type {Search | undefined} */
+  #rematchSearch;
 
   /** @type {Message[]} */
   #inbox = [];
@@ -659,10 +661,11 @@ export class Match {
     return this.next;
   }
 
-  /** Leaves, after what was sent. If the server cannot be reached, it gives up in ten seconds. */
+  /** Leaves after what was sent, trying for ten seconds if offline. It also calls off a rematch that has not begun. */
   leave() {
     // Only its game server can end a match that was handed off.
     if (this.server) this.#end("left");
+    this.#rematchSearch?.withdraw(undefined);
     if (!this.#over && this.#lastWord !== "leave") {
       this.#say("leave");
       this.#link.leaving = within(LINGER_MS, this.ended).then(() => this.#end("left"));
@@ -720,7 +723,7 @@ export class Match {
       case "left":
         return this.#notice(event.seat, event.state ?? "left");
       case "rematch":
-        return notify(this.#link.wish.options.onrematch, event.seats);
+        return notify(this.#link.callbacks.onrematch, event.seats);
       case "matched":
         return this.#link.seated || this.#sit(event);
       case "ended":
@@ -767,7 +770,7 @@ export class Match {
     const before = this.presence[seat];
     if (before === presence || before === "left") return;
     this.presence[seat] = presence;
-    const { onpresence, onstatus } = this.#link.wish.options;
+    const { onpresence, onstatus } = this.#link.callbacks;
     notify(onpresence, seat, presence);
     if (before === "offline" || presence === "offline") notify(onstatus, statusOf(this));
   }
@@ -785,9 +788,9 @@ export class Match {
     if (reason !== "rematch") return this.#next.resolve(null);
 
     // The first wait's signal may be a timeout that has long passed.
-    const search = new Search(link, { ...link.wish.options, signal: undefined }, link.wish.request);
-    search.found.promise.then(this.#next.resolve, () => this.#next.resolve(null));
-    if (this.#lastWord === "leave") search.withdraw(undefined);
+    this.#rematchSearch = new Search(link, { ...link.callbacks, signal: undefined });
+    this.#rematchSearch.found.promise.then(this.#next.resolve, () => this.#next.resolve(null));
+    if (this.#lastWord === "leave") this.leave();
   }
 }
 
@@ -810,6 +813,7 @@ function tableOf({ queue, value, rating, size }) {
  * @param {Table & MatchOptions} options
  */
 async function queue(link, options) {
+  if (link.room) link.leave();
   await link.leaving;
   options.signal?.throwIfAborted();
   return new Search(link, options, { op: "queue", ...tableOf(options) }).resume().found.promise;
@@ -835,14 +839,14 @@ class Search {
   /**
    * @param {Link} link
    * @param {MatchOptions} options
-   * @param {Fields} [request] What draws a ticket, unless the way leads through a room.
+   * @param {Fields} [request] What draws a ticket, unless the way leads through a room or a rematch.
    */
   constructor(link, options, request) {
     this.#link = link;
     this.#options = options;
     this.#request = request;
     link.emit({ ev: "search" });
-    link.wish = { options, request };
+    link.callbacks = options;
     link.listeners.add(this.#hear);
     options.signal?.addEventListener("abort", this.#abort);
   }
@@ -905,7 +909,7 @@ class Search {
   #displace(reason, retryMs) {
     // The server repeats old news to a player who reconnects.
     if (this.#done || this.#asking || this.#retryMs !== undefined) return;
-    if (!this.#request) return this.#fail(new DuovarError(reason, `the player is out of the room: ${reason}`));
+    if (!this.#request) return this.#fail(new DuovarError(reason, `the player lost their place: ${reason}`));
     this.#retryMs = retryMs;
     notify(this.#options.onstatus, { state: "displaced", reason, retryMs });
     this.#awaitReturn();
@@ -957,6 +961,8 @@ class Search {
         return this.#displace(fields.reason, fields.retryMs);
       case "room_left":
         return this.#displace(fields.reason, RETRY_MS);
+      case "ended":
+        return this.#checkPlace();
       case "visibility":
         this.#awaitReturn();
         return this.#answer();
@@ -1021,8 +1027,8 @@ class Link {
   room;
   /** @type {Match | undefined} */
   match;
-  /** @type {{ options: MatchOptions, request?: Fields }} What the latest search was for. */
-  wish = { options: {} };
+  /** @type {MatchOptions} Those of the latest search, which its match goes on calling. */
+  callbacks = {};
   /** @type {Promise<unknown> | undefined} Settles when the player is free to ask for a new place. */
   leaving;
   /** @type {(() => Fields) | undefined} How far the match has got. */
@@ -1182,7 +1188,8 @@ class Link {
       socket.onopen = () => this.#greet();
       socket.onmessage = ({ data }) => this.#receive(decodeEvent(data));
       socket.onclose = ({ code }) => this.#lose(code);
-      socket.onerror = ignore;
+      // Some versions of Node report a failure to connect without a close event.
+      socket.onerror = () => socket === this.#socket && !this.online && !this.#refusal && this.#lose();
     } catch (error) {
       return this.stop(new DuovarError("unreachable", `cannot open ${this.#urls[this.#urlIndex]}: ${error}`));
     }
@@ -1295,6 +1302,10 @@ class Link {
       case "displaced":
       case "room_left":
         this.#move(undefined);
+        break;
+      case "ended":
+        // A match can come and go unseen.
+        if (event.match === this.offer?.match) this.#move(undefined);
         break;
       case "matched":
         this.#seat(event);

@@ -30,6 +30,27 @@ describe("pair", together, () => {
     assert.deepEqual(await take(b, 5), expected.map((data, i) => ({ from: a.seat, seq: i + 1, data })));
   });
 
+  it("carries random values exactly", async (t) => {
+    let seed = 1;
+    const below = (n) => (seed = (seed * 48271) % 2147483647) % n;
+    const pick = (choices) => choices[below(choices.length)];
+    const some = (make) => range(below(5)).map(make);
+    const digits = () => range(1 + below(25)).map(() => below(10)).join("");
+    const text = () => some(() => pick(['"', "\\", "\\ud800", ":", " ", "-", "😀", "\n", "$1", digits()])).join("");
+    const value = (depth) =>
+      pick([
+        text,
+        () => (BigInt(digits()) + 2n ** 53n) * pick([1n, -1n]),
+        () => Number(`${digits()}e${below(60) - 30}`),
+        () => (depth ? some(() => value(depth - 1)) : null),
+        () => (depth ? Object.fromEntries(some(() => [text(), value(depth - 1)])) : true),
+      ])();
+    const [a, b] = await rig(t, server).table({}, {});
+    const sent = range(100).map(() => range(30).map(() => value(4)));
+    for (const data of sent) a.send(data);
+    assert.deepEqual(dataOf(await take(b, sent.length)), sent);
+  });
+
   it("refuses what the server would, without upsetting the numbering", async (t) => {
     const [a, b] = await rig(t, server).table({}, {});
     const nested = (depth) => (depth ? [nested(depth - 1)] : 0);
@@ -144,6 +165,30 @@ describe("pair", together, () => {
     assert.equal(await a2.rematch(), null);
   });
 
+  it("calls off a rematch that has not begun", async (t) => {
+    let offers = 0;
+    const [a, b] = await rig(t, server).table({ accept: () => offers++ === 0 || never() }, {});
+    a.rematch();
+    b.rematch();
+    await Promise.all([a.ended, b.ended]);
+    a.leave();
+    assert.deepEqual([await a.next, await b.next], [null, null]);
+  });
+
+  it("resumes after being closed for going too fast", async (t) => {
+    class Unpaced extends WebSocket {
+      emit(event, data, ...rest) {
+        const withoutRate = event === "message" ? Buffer.from(String(data).replace('"rate"', '"unknown"')) : data;
+        return super.emit(event, withoutRate, ...rest);
+      }
+    }
+    const onconnection = recorder();
+    const [a, b] = await rig(t, server).table({ WebSocket: Unpaced, onconnection }, {});
+    for (const n of range(700)) a.send(n);
+    assert.deepEqual(dataOf(await take(b, 700)), range(700));
+    assert.ok(onconnection.calls.includes(false));
+  });
+
   it("plays match after match on one client", async (t) => {
     const players = rig(t, server);
     const clients = [await players.connect(), await players.connect()];
@@ -166,9 +211,10 @@ describe("pair", together, () => {
       const match = await pair("${server.ws}", "exit", { timeoutMs: 30000 });
       match.send("bye");
       match.leave();
-      process.on("exit", () => console.log(process.getActiveResourcesInfo().includes("Timeout")));`);
+      await match.ended;
+      setTimeout(() => console.log("lingering"), 8000).unref();`);
     assert.deepEqual(dataOf(await take(await rig(t, server, "exit").pair())), ["bye"]);
-    assert.deepEqual([await program.exited, program.output], [0, "false\n"]);
+    assert.deepEqual([await program.exited, program.output], [0, ""]);
   });
 
   it("names the cause of each bad call", async (t) => {

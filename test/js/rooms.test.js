@@ -45,6 +45,15 @@ describe("a room", together, () => {
     await until(() => stays.host === second.player);
   });
 
+  it("is left by a player who queues", async (t) => {
+    const players = rig(t, server);
+    const host = await players.connect();
+    const made = await host.create();
+    const [a, b] = await Promise.all([host.pair(), players.pair()]);
+    assert.equal(a.id, b.id);
+    await assert.rejects(made.match, { code: "left" });
+  });
+
   it("is taken up again by a newer connection", async (t) => {
     const players = rig(t, server);
     const older = await players.connect();
