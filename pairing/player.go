@@ -68,6 +68,9 @@ func (p *Player) Presence() heartbeat.Presence { return p.presence }
 // Match returns the match that the player is playing, or nil, and their seat.
 func (p *Player) Match() (*Match, int) { return p.match, p.seat }
 
+// InRoom reports whether the player is in a room, begun or not.
+func (p *Player) InRoom() bool { return p.room != nil }
+
 // Notice returns how the player lost their last place, or nil if they have asked for another since.
 func (p *Player) Notice() *Notice { return p.notice }
 

@@ -60,7 +60,7 @@ func (g *Gateway) read(mail *link.Mail) {
 	missed := mail.Epoch > o.epoch || mail.Position > o.position+1
 	o.epoch, o.position, o.through, o.heardAt = mail.Epoch, mail.Position, mail.Through, g.now
 	if mail.Keys != nil {
-		g.keys = mail.Keys
+		g.keys, g.revocations = mail.Keys, mail.Revocations
 	}
 	if missed {
 		for i := len(g.sessions) - 1; i >= 0; i-- {
@@ -88,27 +88,33 @@ func (s *Session) take(note *link.Note) {
 	case note.Kind == link.Answer:
 		s.settle(note)
 	case note.Kind == link.Matched:
+		s.inRoom = false
 		s.sit(note)
 	case note.Kind == link.Reseat:
 		s.reseat(note.Table)
 	case note.Kind == link.Event:
+		s.inRoom = s.inRoom || note.InRoom
 		s.say(note.Frame)
 	case note.Repeat && string(note.Frame) == s.notice:
 	case note.Kind == link.Ended:
-		s.notice = string(note.Frame)
+		s.notice, s.inRoom = string(note.Frame), false
 		s.finish(note)
 	default:
-		s.notice = string(note.Frame)
+		s.notice, s.inRoom = string(note.Frame), false
 		s.say(note.Frame)
 	}
 	s.advance()
 }
 
-// locate welcomes a new connection, and corrects an old one that has missed the end of its match.
+// locate welcomes a new connection, and corrects an old one that has missed the end of its match or room.
 func (s *Session) locate(note *link.Note) {
 	if s.welcomed {
 		if s.playing() && s.match != note.Match {
 			s.finish(&link.Note{Frame: wire.Encode(&wire.Ended{Match: s.match, Reason: wire.ReasonLeft}), Table: &link.Table{Match: s.match}})
+		}
+		if s.inRoom && !note.InRoom {
+			s.inRoom = false
+			s.say(wire.Encode(&wire.RoomLeft{Reason: wire.ReasonLeft}))
 		}
 		return
 	}

@@ -1,6 +1,7 @@
 package gateway
 
 import (
+	"cmp"
 	"time"
 
 	"github.com/duovar/duovar/clients/wire"
@@ -27,6 +28,8 @@ type Session struct {
 	// who has no Player until the first frame has been read.
 	who   link.Who
 	hello *hello
+	// saidHello is Receive's alone, and needs no lock.
+	saidHello bool
 
 	welcomed bool
 	// closed says that the socket is gone or going. The session stays until the owner has all that it sent.
@@ -52,6 +55,8 @@ type Session struct {
 	ended  bool
 	// notice is the last news of a lost place, which the owner may repeat.
 	notice string
+	// inRoom says that the client was last told that it is in a room.
+	inRoom bool
 
 	watcher
 }
@@ -102,6 +107,7 @@ func (s *Session) hangUp(code int, reason string) {
 	if s.closed {
 		return
 	}
+	s.g.hangUps[code]++
 	s.conn.Close(code, reason)
 	s.needsFlush()
 	s.closed, s.farewell = true, link.Dropped
@@ -115,7 +121,7 @@ func (s *Session) evict(note *link.Note) {
 	if note.Frame != nil {
 		s.write(note.Frame)
 	}
-	reason := "reconnect"
+	reason := cmp.Or(note.Reason, "reconnect")
 	if note.Code == wire.CloseReplaced {
 		reason = "a newer connection took over"
 	}

@@ -17,6 +17,8 @@ type Mail struct {
 	Relays []Relay  `cbor:"5,keyasint,omitempty"`
 	// Through is the Number of the gateway's latest Intents. What is unanswered from before those was lost.
 	Through uint64 `cbor:"6,keyasint,omitempty"`
+	// Revocations come with Keys. Operators' tokens from before the latest are void.
+	Revocations uint64 `cbor:"20,keyasint,omitempty"`
 }
 
 // NoteKind says what a Note is.
@@ -57,12 +59,15 @@ type Note struct {
 	Place   string `cbor:"8,keyasint,omitempty"`
 	Match   string `cbor:"9,keyasint,omitempty"`
 	Resumed bool   `cbor:"10,keyasint,omitempty"`
+	// InRoom marks a room event. With Whereabouts it says that what follows accounts for any room.
+	InRoom bool `cbor:"16,keyasint,omitempty"`
 
 	Game string `cbor:"11,keyasint,omitempty"`
 	Vars []Var  `cbor:"12,keyasint,omitempty"`
 	More bool   `cbor:"13,keyasint,omitempty"`
 
-	Code int `cbor:"14,keyasint,omitempty"`
+	Code   int    `cbor:"14,keyasint,omitempty"`
+	Reason string `cbor:"20,keyasint,omitempty"`
 	// Refusal is the code of the error in an Answer's Frame.
 	Refusal string `cbor:"15,keyasint,omitempty"`
 }

@@ -25,8 +25,10 @@ func (o *Owner) carryOut(e pairing.Effect, repeat bool) {
 			o.note(s.gateway, note)
 		}
 	case pairing.Started:
+		o.census.Started(e.Match)
 		o.announceMatch(wire.MatchStarted, e.Match)
 	case pairing.Ended:
+		o.census.Ended(e.Match)
 		o.announceMatch(wire.MatchEnded, e.Match)
 	case pairing.Place:
 		o.tellServer(wire.MatchAllocate, e)
@@ -50,6 +52,8 @@ func (o *Owner) noteFor(e pairing.Effect) link.Note {
 		for _, sent := range e.Notice.Sent {
 			note.Table.Seats = append(note.Table.Seats, link.Seat{Sent: sent})
 		}
+	case *wire.Room:
+		note.InRoom = true
 	case *wire.Displaced, *wire.RoomLeft:
 		note.Kind = link.Notice
 	}
@@ -77,5 +81,7 @@ func matchEvent(name string, m *pairing.Match) *wire.MatchEvent {
 }
 
 func (o *Owner) announceMatch(name string, m *pairing.Match) {
-	o.send(wire.Subject(wire.PublicRoot, m.Game(), "match."+name), wire.Marshal(matchEvent(name, m)))
+	event := matchEvent(name, m)
+	o.send(wire.Subject(wire.PublicRoot, m.Game(), "match."+name), wire.Marshal(event))
+	o.record(m.Game(), event)
 }

@@ -91,6 +91,7 @@ func (o *Owner) describe(s *session, hello bool) {
 			where.Match = p.Notice().Match
 		}
 		where.Place = p.Place()
+		where.InRoom = p.InRoom() || where.Match != "" || p.Notice() != nil && p.Notice().Place == wire.PlaceRoom
 		o.rules.Describe(p)
 	}
 	o.note(s.gateway, where)

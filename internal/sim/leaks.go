@@ -6,6 +6,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/duovar/duovar/clients/wire"
 	"github.com/duovar/duovar/cloudvar"
 	"github.com/duovar/duovar/internal/vars"
 )
@@ -85,7 +86,8 @@ func (s *sim) findPlayer(v reflect.Value, seen map[uintptr]bool) string {
 	case reflect.Interface:
 		return inside("", v.Elem())
 	case reflect.Struct:
-		for i := 0; i < v.NumField() && path == ""; i++ {
+		// A request that is kept is one buffer, reused.
+		for i := 0; i < v.NumField() && path == "" && v.Type() != reflect.TypeFor[wire.Request](); i++ {
 			path = inside("."+v.Type().Field(i).Name, v.Field(i))
 		}
 	case reflect.Slice:

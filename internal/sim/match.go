@@ -120,7 +120,8 @@ func (a *actor) send() {
 func (a *actor) heardInMatch(event wire.Event) {
 	s, st := a.sim, a.seat
 	if st == nil {
-		if _, isBeat := event.(*wire.Beat); !isBeat && a.ending == "" {
+		// After lost mail a rematch can come early. It names its match, and is repeated.
+		if name := event.Ev(); name != "beat" && name != "rematch" && a.ending == "" {
 			s.broke(Delivered, "%s got %s outside a match", a.name, event.Ev())
 		}
 		return
@@ -130,8 +131,9 @@ func (a *actor) heardInMatch(event wire.Event) {
 		a.received(e)
 	case *wire.Gap:
 		st.others[e.From].gap = true
-		saved, opened := s.ledger.matches[st.match], s.byID[st.players[e.From]].openedAt
-		if !st.abandoned[st.index] && opened > 0 && opened < saved.createdAt &&
+		saved, sender := s.ledger.matches[st.match], s.byID[st.players[e.From]]
+		onePage := sender.openedAt > 0 && sender.openedAt < saved.createdAt && !sender.strayHello
+		if !st.abandoned[st.index] && onePage &&
 			(s.outcome.Faults == 0 || saved.State == "playing" && saved.Seats[e.From].Left == "") {
 			s.broke(Delivered, "%s was told of a gap from seat %d, though a copy of each message exists", a.name, e.From)
 		}
