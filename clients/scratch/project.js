@@ -15,7 +15,7 @@ const pair = {
 };
 const myNumber = variable("my number");
 const state = variable("state");
-const pulls = variable("pulls");
+const pulls = variable("my move");
 const lead = variable("lead");
 
 export const variables = [...Object.values(pair), myNumber, state, pulls, lead];
@@ -25,14 +25,14 @@ const playing = equal(state, 3);
 const pickNumber = set(myNumber, random(1, 1000000000));
 
 // The timer paces this loop. A wait block would cost a second frame, which in a hidden tab is a second too many.
-const talkToServer = [
+export const talkToServer = [
   whenFlagClicked(),
   pickNumber,
   forever(
     when(equal(pair.ticket, myNumber), [set(state, pair.state)], [set(state, 0)]),
     when(more(timer(), 0.1), [
       resetTimer(),
-      when(playing, [set(pair.send, pulls)], [set(pair.join, myNumber), set(pulls, 0)]),
+      when(playing, [set(pair.send, pulls)], [set(pair.join, myNumber)]),
     ]),
   ),
 ];
@@ -43,7 +43,7 @@ const show = [
   whenFlagClicked(),
   forever(
     switchBackdrop(plus(state, 1)),
-    when(playing, [set(lead, minus(pulls, pair.recv))], [set(lead, 0)]),
+    when(playing, [set(lead, minus(pulls, pair.recv))], [set(lead, 0), set(pulls, 0)]),
     setX(times(lead, -16)),
     when(
       playing,

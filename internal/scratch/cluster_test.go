@@ -1,9 +1,10 @@
 package scratch_test
 
 import (
-	"strconv"
-	"strings"
-	"sync/atomic"
+	"fmt"
+	"math/rand/v2"
+	"regexp"
+	"sync"
 	"testing"
 
 	nats "github.com/nats-io/nats-server/v2/server"
@@ -14,37 +15,56 @@ import (
 	"github.com/duovar/duovar/internal/natstest"
 )
 
-func TestClientsOfTwoNodesEndOnOneValue(t *testing.T) {
+// Nobody reads before writing, so the writes all cross. Some outgrow their variable, and some the quota.
+func TestClientsOfTwoNodesEndOnTheStoredValues(t *testing.T) {
 	cluster := duovartest.Cluster(natstest.Start(t, "jetstream: {}").ClientURL(), 1)
-	one, two := duovartest.Start(t, cluster, unlimited).URL, duovartest.Start(t, cluster, unlimited).URL
-	clients := []*peer{join(t, one), join(t, one), join(t, two), join(t, two)}
-	// Nobody reads before writing, so every write crosses the others.
-	var held [4]atomic.Value
-	for round := range 20 {
-		for i, c := range clients {
-			value := strconv.Itoa(1000 + 10*round + i)
-			held[i].Store(`"value":` + value + "}")
-			c.set("x", value)
+	quota := duovartest.Settings("limits: {messages_per_second: 0, game: {bytes: 300}}")
+	urls := []string{duovartest.Start(t, cluster, quota).URL, duovartest.Start(t, cluster, quota).URL}
+	names := []string{"a", "b", "c"}
+	web := player(t, urls[0])
+	for _, name := range names {
+		web.store(name, "0")
+	}
+
+	var clients [4]*peer
+	var held [len(clients)]sync.Map
+	for i := range clients {
+		clients[i] = join(t, urls[i%2])
+		for _, name := range names {
+			clients[i].expect(name + "=0")
+			held[i].Store(name, "0")
 		}
+	}
+	random := rand.New(rand.NewPCG(1, 2))
+	for n := range 600 {
+		i, name := random.IntN(len(clients)), names[random.IntN(len(names))]
+		value := fmt.Sprintf(`"%0*d"`, []int{4, 4, 4, 20, 90, 300}[random.IntN(6)], n)
+		held[i].Store(name, value)
+		clients[i].set(name, value)
 	}
 	for i, c := range clients {
 		go func() {
 			for frame, err := c.read(); err == nil; frame, err = c.read() {
-				held[i].Store(string(frame))
+				for _, line := range setPattern.FindAllStringSubmatch(string(frame), -1) {
+					held[i].Store(line[1], line[2])
+				}
 			}
 		}()
 	}
-	web := player(t, one)
-	natstest.Await(t, "all hold the stored value", func() bool {
-		web.send(`{"op":"txn","id":1,"ops":[{"op":"get","name":"shared.☁ x"}]}`)
-		stored := string(await[*wire.OK](web).Results[0].Value)
-		agreed := strings.HasPrefix(stored, "119") // from the last round
-		for i := range held {
-			agreed = agreed && strings.HasSuffix(held[i].Load().(string), `"value":`+stored+"}")
+	natstest.Await(t, "all hold the stored values", func() bool {
+		web.send(`{"op":"list","id":1,"prefix":"shared."}`)
+		for n, v := range await[*wire.OK](web).Vars {
+			for i := range held {
+				if value, _ := held[i].Load(names[n]); value != string(v.Value) {
+					return false
+				}
+			}
 		}
-		return agreed
+		return true
 	})
 }
+
+var setPattern = regexp.MustCompile(`"☁ (\w)","value":(.+)}`)
 
 // A node that is cut off from NATS closes its gateway's sessions, but not these connections.
 func TestWritesAndPairingGoOnAfterAnOutage(t *testing.T) {

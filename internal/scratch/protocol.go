@@ -13,6 +13,8 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/go-json-experiment/json/jsontext"
+
 	"github.com/duovar/duovar/clients/wire"
 	"github.com/duovar/duovar/cloudvar"
 )
@@ -73,13 +75,13 @@ func parse(frame []byte, handle func(*message) bool) bool {
 }
 
 // text returns the content of a JSON string or the spelling of a JSON number.
-func text(value wire.Raw) (s string, ok bool) {
+func text(value wire.Raw) (string, bool) {
 	switch value.Kind() {
 	case '0':
 		return string(value), true
 	case '"':
-		err := wire.Unmarshal(value, &s)
-		return s, err == nil
+		s, err := jsontext.AppendUnquote(make([]byte, 0, 128), value)
+		return string(s), err == nil
 	default:
 		return "", false
 	}

@@ -107,10 +107,12 @@ func (h *hub) saveIfDue(now time.Time) {
 		// One request at a time for a variable is what bounds a hub's memory while the store is away.
 		if v.dirty && !s.full() && (v.request == nil || v.request.answered) {
 			s.save(v)
-			s.saved = now
 		}
 		return !v.dirty
 	})
+	if len(s.dirty) == 0 { // or else the rest stay due
+		s.saved = now
+	}
 }
 
 func (s *store) save(v *variable) {

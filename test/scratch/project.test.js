@@ -49,7 +49,7 @@ describe("tug of war", { skip, timeout: 180_000 }, () => {
     const third = await open(t, "three");
     await third.shows("queued", "0 ahead of you");
 
-    await until(() => first.click().then(async () => (await first.variable("pulls")) === 10));
+    await until(() => first.click().then(async () => (await first.variable("my move")) === 10));
     await first.shows("playing", "You win!");
     await second.shows("playing", "You lose!");
     await third.shows("queued");
