@@ -1,4 +1,5 @@
 // Colyseus at its fastest for this job: a room of two seats that relays raw bytes.
+import { createServer } from "node:http";
 import { Room, Server } from "@colyseus/core";
 import { WebSocketTransport } from "@colyseus/ws-transport";
 
@@ -32,9 +33,10 @@ class Duel extends Room {
   }
 }
 
-const transport = new WebSocketTransport();
+const http = createServer();
+const transport = new WebSocketTransport({ server: http });
 const server = new Server({ transport, greet: false });
 server.define("duel", Duel);
 await server.listen(0, "127.0.0.1");
-const { port } = /** @type {import("node:net").AddressInfo} */ (transport.server?.address());
+const { port } = /** @type {import("node:net").AddressInfo} */ (http.address());
 console.log(JSON.stringify({ ws: `ws://127.0.0.1:${port}` }));

@@ -2,6 +2,7 @@ package duovar
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"slices"
 	"strconv"
@@ -27,6 +28,12 @@ func (call *call) changesSomething() bool {
 		return false
 	}
 	return true
+}
+
+// goesAgain reports whether a refusal for going too fast comes with a closed socket, after which
+// the request is repeated. These two have limits of their own.
+func (call *call) goesAgain() bool {
+	return call.op != wire.OpQueue && call.op != wire.OpJoin
 }
 
 // calls holds the open requests, oldest first.
@@ -147,14 +154,11 @@ func (c *Client) request(ctx context.Context, r *wire.Request, earlier error) (a
 	}
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	if call.over {
-		return answer, err
+	c.calls.end(call, nil, why)
+	if c.conn != nil {
+		c.conn.wakeWriter()
 	}
-	// One that has a number stays open, since the server expects the numbers without a hole.
-	if call.then = nil; call.n == 0 {
-		c.calls.end(call, nil, why)
-	}
-	return nil, why
+	return answer, err
 }
 
 func (c *Client) onAnswer(id wire.Raw, ok *wire.OK, err error) {
@@ -163,7 +167,8 @@ func (c *Client) onAnswer(id wire.Raw, ok *wire.OK, err error) {
 		return
 	}
 	number, _ := strconv.ParseUint(string(id), 10, 64)
-	if i := slices.IndexFunc(c.calls.open, func(call *call) bool { return call.id == number }); i >= 0 {
+	i := slices.IndexFunc(c.calls.open, func(call *call) bool { return call.id == number })
+	if i >= 0 && (!errors.Is(err, ErrRateLimited) || !c.calls.open[i].goesAgain()) {
 		c.calls.end(c.calls.open[i], ok, err)
 		c.conn.wakeWriter()
 	}
@@ -172,8 +177,8 @@ func (c *Client) onAnswer(id wire.Raw, ok *wire.OK, err error) {
 func (c *Client) onError(e *wire.Error) {
 	id := e.ID
 	e.ID = nil
-	switch overLimit := e.Code == wire.CodeRateLimited || e.Code == wire.CodeBacklog; {
-	case !c.conn.welcomed && !overLimit && e.Code != wire.CodeUnavailable && e.Code != wire.CodeTooMany:
+	switch {
+	case !c.conn.welcomed && e.Code != wire.CodeRateLimited && e.Code != wire.CodeUnavailable && e.Code != wire.CodeTooMany:
 		// The hello was refused, and would be again.
 		c.conn.lose(e)
 	case id != nil:

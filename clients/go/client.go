@@ -36,14 +36,14 @@ type Client struct {
 	player, token string
 	away          bool
 	// conn is nil between connections.
-	conn     *connection
-	calls    calls
-	search   *search
-	offer    *wire.Offer
-	roster   *wire.Room
-	room     *Room
-	match    *Match
-	watchers []*Watcher
+	conn    *connection
+	calls   calls
+	search  *search
+	offer   *wire.Offer
+	roster  *wire.Room
+	room    *Room
+	match   *Match
+	watches map[string]*watch
 	// single clients belong to a match, and stop when it ends.
 	single bool
 }
@@ -64,7 +64,8 @@ func Dial(ctx context.Context, url, game string, with ...Option) (*Client, error
 	}
 	c := &Client{
 		game: game, options: o, run: rand.Text(), token: o.token,
-		done: make(chan struct{}), discard: make(chan struct{}), statuses: &reporter{to: o.status},
+		watches: map[string]*watch{},
+		done:    make(chan struct{}), discard: make(chan struct{}), statuses: &reporter{to: o.status},
 	}
 	c.life, c.stop = context.WithCancelCause(context.Background())
 	go c.stayConnected(dialers)

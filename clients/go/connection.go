@@ -185,12 +185,14 @@ func (c *Client) handle(event wire.Event) {
 		c.onDisplaced(e)
 	case *wire.Matched:
 		c.onMatched(e)
+	case *wire.Ended:
+		c.onEnded(e)
 	case *wire.Room:
 		c.onRoom(e)
 	case *wire.RoomLeft:
 		c.onRoomLeft(e)
 	case *wire.Var, *wire.Reset, *wire.Synced:
-		for _, w := range c.watchers {
+		for _, w := range c.watches {
 			w.handle(e)
 		}
 	default:

@@ -51,7 +51,7 @@ func encode(r *wire.Request, earlier error) ([]byte, error) {
 
 func checkSize(size, limit int) error {
 	if size > limit {
-		return wire.Errorf(wire.CodeTooLarge, "%d bytes are over the limit of %d; send them in parts", size, limit)
+		return wire.Errorf(wire.CodeTooLarge, "%d bytes are over the limit of %d", size, limit)
 	}
 	return nil
 }

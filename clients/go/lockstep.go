@@ -33,7 +33,7 @@ type lockstep struct {
 // the same turn, and any input already submitted stands.
 func (m *Match) Step(ctx context.Context, input any, hash string) (Turn, error) {
 	data, err := toJSON(input)
-	if err = cmp.Or(err, checkSize(len(hash), wire.MaxLabel)); err != nil {
+	if err = cmp.Or(err, checkSize(len(data), wire.MaxValue/len(m.Players)), checkSize(len(hash), wire.MaxLabel)); err != nil {
 		return Turn{}, err
 	}
 	c := m.c

@@ -94,10 +94,6 @@ func (m *Match) handle(event wire.Event) {
 		m.onTurn(e)
 	case *wire.Desync:
 		m.desync = e
-	case *wire.Ended:
-		if e.Match == m.ID {
-			m.end(reasonError(e.Reason))
-		}
 	}
 }
 
@@ -160,24 +156,28 @@ func (m *Match) Err() error {
 }
 
 // Leave ends the match for this player, after all that they have sent, and drops unread messages.
-// It does no harm to a match that has ended, so it can be deferred.
+// It does no harm to a match that has ended, so it can be deferred. A match on a game server
+// refuses with [ErrInMatch], since only that server ends it.
 func (m *Match) Leave(ctx context.Context) error {
 	c := m.c
 	defer m.leaveOnce.Do(func() { close(m.left) })
 	c.mu.Lock()
+	var refusal error
 	if m.err == nil && m.leaving == nil {
 		m.leaving = ErrLeft
-		c.begin(wire.OpLeave, wire.Marshal(&wire.Request{Op: wire.OpLeave, Match: m.ID}), func(*wire.OK, error) {
-			if m.err == nil {
+		c.begin(wire.OpLeave, wire.Marshal(&wire.Request{Op: wire.OpLeave, Match: m.ID}), func(_ *wire.OK, err error) {
+			if refusal = err; err != nil {
+				m.leaving = nil
+			} else if m.err == nil {
 				m.end(ErrLeft)
 			}
 		})
 		c.wake()
 	}
 	active := m.err == nil
-	err := c.await(ctx, func() bool { return m.err != nil })
-	if _, told := errors.AsType[*Error](m.err); active && !told && err == nil {
-		err = m.err
+	err := c.await(ctx, func() bool { return m.err != nil || m.leaving == nil })
+	if _, told := errors.AsType[*Error](m.err); active && !told {
+		err = cmp.Or(err, refusal, m.err)
 	}
 	if next := m.rematch; next != nil && !m.handedOn {
 		if c.giveUp(next, ErrLeft); next.match != nil && next.match.err == nil {

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"strconv"
+	"strings"
 	"sync"
 
 	"github.com/nats-io/nats.go"
@@ -34,15 +35,15 @@ type bot struct {
 }
 
 // dialNATS makes a connection for one socket, so that a loss is repaired in one place: by resuming.
-func (o options) dialNATS(url, game string) (socket, error) {
+func (o options) dialNATS(ctx context.Context, url, game string) (socket, error) {
 	quiet := nats.ErrorHandler(func(*nats.Conn, *nats.Subscription, error) {})
-	conn, err := nats.Connect(url, append([]nats.Option{nats.NoReconnect(), nats.PermissionErrOnSubscribe(true), quiet}, o.natsOptions...)...)
+	conn, err := nats.Connect(url, append([]nats.Option{nats.NoReconnect(), quiet}, o.natsOptions...)...)
 	if errors.Is(err, nats.ErrAuthorization) {
 		return nil, wire.Errorf(wire.CodeForbidden, "NATS refused the credentials; use the key admin.nk from the server's data folder")
 	} else if err != nil {
 		return nil, err
 	}
-	b, err := openBot(conn, game)
+	b, err := openBot(ctx, conn, game)
 	if err != nil {
 		conn.Close()
 		return nil, err
@@ -51,20 +52,31 @@ func (o options) dialNATS(url, game string) (socket, error) {
 	return b, nil
 }
 
-func openBot(conn *nats.Conn, game string) (*bot, error) {
+func openBot(ctx context.Context, conn *nats.Conn, game string) (*bot, error) {
 	if conn.IsClosed() {
 		return nil, wire.Errorf(wire.CodeUnavailable, "the NATS connection is closed")
 	}
-	subject := wire.Subject(wire.PrivateRoot, game, "bot."+rand.Text())
+	name := rand.Text()
+	subject := wire.Subject(wire.PrivateRoot, game, "bot."+name)
 	out, err := conn.SubscribeSync(subject + ".out")
-	return &bot{conn: conn, in: subject + ".in", out: out}, err
+	if err != nil {
+		return nil, err
+	}
+	// NATS refuses a subscription only by an error that comes later, but before the answer to a flush.
+	err = conn.FlushWithContext(ctx)
+	if refusal := conn.LastError(); errors.Is(refusal, nats.ErrPermissionViolation) && strings.Contains(refusal.Error(), name) {
+		err = wire.Errorf(wire.CodeForbidden, "this NATS user is no admin; use the key admin.nk from the server's data folder")
+	}
+	if err != nil {
+		_ = out.Unsubscribe()
+		return nil, err
+	}
+	return &bot{conn: conn, in: subject + ".in", out: out}, nil
 }
 
 func (b *bot) read(ctx context.Context) (bool, []byte, error) {
 	msg, err := b.out.NextMsgWithContext(ctx)
-	if errors.Is(err, nats.ErrPermissionViolation) {
-		return false, nil, wire.Errorf(wire.CodeForbidden, "this NATS user is no admin; use the key admin.nk from the server's data folder")
-	} else if err != nil {
+	if err != nil {
 		return false, nil, err
 	}
 	if code, err := strconv.Atoi(msg.Header.Get(closeHeader)); err == nil {

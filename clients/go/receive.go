@@ -27,15 +27,29 @@ func (m Message) Decode(v any) error {
 	return json.Unmarshal(m.Data, v)
 }
 
-// inbox holds messages until the game takes them. Only those are acknowledged, so each
-// sender's window bounds it, and a slow game slows its opponents' Send and nothing else.
+// unreadLimit is more than one seat's window can weigh. It is reached only if the game reads
+// nothing for so long that the server lets the sender go on without it.
+const unreadLimit = 3 * wire.WindowBytes
+
+// weight is a message's share of the window, by size or by count.
+func (m Message) weight() int { return max(len(m.Data), wire.WindowBytes/wire.WindowMessages) }
+
+// inbox holds messages until the game takes them. Only those are acknowledged, so a slow game
+// slows its opponents' Send and nothing else.
 type inbox struct {
 	unread []arrival
-	// received and taken hold the last Seq from each seat.
-	received []uint32
-	taken    []wire.Count
-	// takenSinceBeat is in bytes, with each message counted as at least its share of the window.
+	from   []sender
+	// taken has the last Seq from each seat that the game has had.
+	taken          []wire.Count
 	takenSinceBeat int
+}
+
+// sender is what has arrived from one seat.
+type sender struct {
+	last   uint32
+	weight int
+	// overflowing says that a gap stands for all since the last message that was kept.
+	overflowing bool
 }
 
 // arrival is a message, or news that has to wait for the messages before it.
@@ -45,15 +59,25 @@ type arrival struct {
 }
 
 func newInbox(seats int) inbox {
-	return inbox{received: make([]uint32, seats), taken: make([]wire.Count, seats)}
+	return inbox{from: make([]sender, seats), taken: make([]wire.Count, seats)}
 }
 
 func (m *Match) receive(message Message) {
 	// A reconnect repeats those that have arrived but not been taken.
-	if m.hasSeat(message.From) && message.Seq > m.received[message.From] {
-		m.received[message.From] = message.Seq
-		m.unread = append(m.unread, arrival{message: message})
+	if !m.hasSeat(message.From) || message.Seq <= m.from[message.From].last {
+		return
 	}
+	from := &m.from[message.From]
+	from.last = message.Seq
+	full := from.weight >= unreadLimit
+	if full && from.overflowing {
+		return
+	}
+	if from.overflowing = full; full {
+		message = Message{From: message.From, Seq: message.Seq, Gap: true}
+	}
+	from.weight += message.weight()
+	m.unread = append(m.unread, arrival{message: message})
 }
 
 func (m *Match) reportInOrder(s Status) {
@@ -102,9 +126,13 @@ func (m *Match) handOver(message Message) (taken bool) {
 	}
 	m.c.mu.Lock()
 	if taken {
+		from := &m.from[message.From]
 		m.taken[message.From] = wire.Count(message.Seq)
+		if from.weight -= message.weight(); from.weight == 0 {
+			m.taken[message.From] = wire.Count(from.last)
+		}
 		// Waiting for the next beat would hold a fast sender at its window.
-		m.takenSinceBeat += max(len(message.Data), wire.WindowBytes/wire.WindowMessages)
+		m.takenSinceBeat += message.weight()
 		if m.takenSinceBeat >= wire.WindowBytes/4 && m.err == nil {
 			m.c.echo()
 		}

@@ -139,8 +139,8 @@ func (c *Client) onWelcome(e *wire.Welcome) {
 			m.end(ErrTimedOut)
 		}
 	}
-	for _, w := range c.watchers {
-		w.renew()
+	for _, w := range c.watches {
+		w.resume()
 	}
 	if returning {
 		conn.unsettled = e

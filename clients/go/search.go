@@ -21,6 +21,8 @@ type search struct {
 	// placedOn is the connection that last said where the player waits.
 	placedOn *connection
 
+	// offered is the latest offer.
+	offered string
 	// asked is the offer that accept has been asked about, and withdraw ends that question.
 	asked    string
 	withdraw context.CancelFunc
@@ -72,8 +74,10 @@ func (c *Client) Queue(ctx context.Context, with ...Option) (*Match, error) {
 func (c *Client) drawTicket(s *search) {
 	s.displaced, s.placedOn = false, nil
 	c.begin(wire.OpQueue, s.queue, func(_ *wire.OK, err error) {
-		switch {
+		switch refusal, _ := errors.AsType[*Error](err); {
 		case c.search != s:
+		case errors.Is(err, ErrRateLimited):
+			c.onDisplaced(&wire.Displaced{RetryMS: refusal.RetryMS, Reason: wire.ReasonTaken})
 		case err != nil:
 			c.endSearch(nil, err)
 		case s.placedOn == nil:
@@ -124,8 +128,10 @@ func (c *Client) onQueued(e *wire.Queued) {
 }
 
 func (c *Client) onOffer(e *wire.Offer) {
-	if c.search != nil && c.search.asked != e.Match {
-		c.search.stopQuestion()
+	if s := c.search; s != nil {
+		if s.offered = e.Match; s.asked != e.Match {
+			s.stopQuestion()
+		}
 	}
 	c.offer = e
 	c.placed()
@@ -191,6 +197,21 @@ func (c *Client) onDisplaced(e *wire.Displaced) {
 		}
 		c.statuses.report(Status{State: Displaced, Wait: s.retry, Err: reasonError(e.Reason)})
 		c.requeueLater()
+	}
+}
+
+// onEnded also covers a match that began and ended while the player was offline.
+func (c *Client) onEnded(e *wire.Ended) {
+	switch s := c.search; {
+	case c.match != nil && c.match.ID == e.Match:
+		c.match.end(reasonError(e.Reason))
+	case s == nil || s.offered != e.Match:
+	case s.queue == nil:
+		c.endSearch(nil, reasonError(e.Reason))
+	default:
+		c.offerFellThrough()
+		s.offered = ""
+		c.drawTicket(s)
 	}
 }
 

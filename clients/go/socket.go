@@ -29,7 +29,7 @@ const goodbyeWait = time.Second
 
 func (o options) dialers(first, game string) ([]dialer, error) {
 	if o.nats != nil {
-		return []dialer{func(context.Context) (socket, error) { return openBot(o.nats, game) }}, nil
+		return []dialer{func(ctx context.Context) (socket, error) { return openBot(ctx, o.nats, game) }}, nil
 	}
 	var dialers []dialer
 	for _, address := range append([]string{first}, o.urls...) {
@@ -38,7 +38,7 @@ func (o options) dialers(first, game string) ([]dialer, error) {
 			address = strings.TrimSuffix(address, "/") + "/v1/" + url.PathEscape(game)
 			dialers = append(dialers, func(ctx context.Context) (socket, error) { return o.dialWebSocket(ctx, address) })
 		case "nats", "tls":
-			dialers = append(dialers, func(context.Context) (socket, error) { return o.dialNATS(address, game) })
+			dialers = append(dialers, func(ctx context.Context) (socket, error) { return o.dialNATS(ctx, address, game) })
 		default:
 			return nil, fmt.Errorf("a server's URL must start with ws://, wss://, nats:// or tls://, as in ws://127.0.0.1:7420; got %q", scheme)
 		}

@@ -54,7 +54,7 @@ func newOp(request wire.Request, err error, with []VarOption) Op {
 	return op
 }
 
-// GetOp reads a variable. One that is absent gives a Var with Rev 0.
+// GetOp reads a variable. One that is absent gives a Var without a Value.
 func GetOp(name string, with ...VarOption) Op {
 	return newOp(wire.Request{Op: wire.OpGet, Name: name}, nil, with)
 }
@@ -124,7 +124,7 @@ func (c *Client) Max(ctx context.Context, name string, value any, with ...VarOpt
 	return c.do(ctx, MaxOp(name, value, with...))
 }
 
-// Txn applies all steps or none, and returns a result for each.
+// Txn applies all steps or none, and returns a result for each. Each Rev is the one after all steps.
 func (c *Client) Txn(ctx context.Context, ops ...Op) ([]Var, error) {
 	txn := &wire.Request{Op: wire.OpTxn, Ops: make([]wire.Request, len(ops))}
 	var err error

@@ -27,7 +27,7 @@ func (s Server) With(ctx context.Context, game string, use func(*duovar.Client) 
 	if strings.HasPrefix(s.URL, "nats://") || strings.HasPrefix(s.URL, "tls://") {
 		// The client reports what goes wrong, so the library need not.
 		quiet := nats.ErrorHandler(func(*nats.Conn, *nats.Subscription, error) {})
-		conn, err := s.Connect(nats.MaxReconnects(-1), nats.ReconnectBufSize(-1), nats.PermissionErrOnSubscribe(true), quiet)
+		conn, err := s.Connect(nats.MaxReconnects(-1), nats.ReconnectBufSize(-1), quiet)
 		if errors.Is(err, nats.ErrAuthorization) {
 			return fmt.Errorf("%w; for the embedded server, add --nkey DATA/%s", err, broker.AdminKey)
 		} else if err != nil {
