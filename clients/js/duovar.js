@@ -897,9 +897,10 @@ class Search {
     else this.#fail(error);
   }
 
-  /** The server forgets in time why a player has no place. */
+  /** A player can be without a place and hear no reason, since the server forgets it in time. */
   #checkPlace() {
-    if (!this.#link.place) this.#displace("timed_out", RETRY_MS);
+    const { place, loss } = this.#link;
+    if (!place) this.#displace(loss?.reason ?? "timed_out", loss?.retryMs ?? RETRY_MS);
   }
 
   /**
@@ -958,9 +959,7 @@ class Search {
         notify(onstatus, statusOf(match));
         return this.found.resolve(match);
       case "displaced":
-        return this.#displace(fields.reason, fields.retryMs);
       case "room_left":
-        return this.#displace(fields.reason, RETRY_MS);
       case "ended":
         return this.#checkPlace();
       case "visibility":
@@ -1025,6 +1024,8 @@ class Link {
   offer;
   /** @type {Fields | undefined} */
   room;
+  /** @type {Fields | undefined} The event that says why the player has no place. */
+  loss;
   /** @type {Match | undefined} */
   match;
   /** @type {MatchOptions} Those of the latest search, which its match goes on calling. */
@@ -1189,7 +1190,7 @@ class Link {
       socket.onmessage = ({ data }) => this.#receive(decodeEvent(data));
       socket.onclose = ({ code }) => this.#lose(code);
       // Some versions of Node report a failure to connect without a close event.
-      socket.onerror = () => socket === this.#socket && !this.online && !this.#refusal && this.#lose();
+      socket.onerror = () => this.online || this.#refusal || this.#lose();
     } catch (error) {
       return this.stop(new DuovarError("unreachable", `cannot open ${this.#urls[this.#urlIndex]}: ${error}`));
     }
@@ -1258,6 +1259,7 @@ class Link {
     const socket = this.#socket;
     if (socket) {
       socket.onopen = socket.onmessage = socket.onclose = null;
+      socket.onerror = ignore;
       socket.close(code ?? 4000);
       // The "ws" package would wait half a minute for an answer over a dead network.
       if (!code) socket.terminate?.();
@@ -1302,6 +1304,7 @@ class Link {
       case "displaced":
       case "room_left":
         this.#move(undefined);
+        this.loss = event;
         break;
       case "ended":
         // A match can come and go unseen.
@@ -1316,7 +1319,7 @@ class Link {
   /** @param {Link["place"]} place */
   #move(place) {
     this.place = place;
-    this.offer = undefined;
+    this.offer = this.loss = undefined;
     if (!place || place === "match") this.room = undefined;
     this.opened.resolve();
   }

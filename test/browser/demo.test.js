@@ -116,10 +116,10 @@ describe("the demo", { skip, timeout: 300_000 }, () => {
     await inState(page, "matching");
     await Promise.all([partner, bots.pair()]);
     await inState(page, "displaced");
-    await page.bringToFront();
     const since = performance.now();
+    await page.bringToFront();
     await says(page, /ticket 3/);
-    assert.ok(performance.now() - since > 3000);
+    assert.ok(performance.now() - since > 3900);
   });
 
   it("reports a frozen tab as offline, and plays on when it thaws", async (t) => {

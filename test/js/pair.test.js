@@ -101,14 +101,15 @@ describe("pair", together, () => {
     const onstatus = recorder();
     let offers = 0;
     const slow = players.pair({ onstatus, accept: () => offers++ > 0 || never() });
+    const { values } = await (await players.connect()).watch("match.");
     const partner = players.pair();
-    await onstatus.until("matching");
+    await until(() => [...values.values()].includes("connected"));
+    const since = performance.now();
     const [b, c] = await Promise.all([partner, players.pair()]);
     assert.equal(b.id, c.id);
     assert.deepEqual(await onstatus.until("displaced"), { state: "displaced", reason: "taken", retryMs: 4000 });
-    const since = performance.now();
     await Promise.all([slow, players.pair()]);
-    assert.ok(performance.now() - since > 3000);
+    assert.ok(performance.now() - since > 3900);
     assert.deepEqual(onstatus.states(), ["queued", "matching", "displaced", "queued", "matching", "matched"]);
   });
 

@@ -183,6 +183,20 @@ describe("resuming", together, () => {
     assert.equal(proxies[2].connections, 1);
   });
 
+  it("works with Node's own WebSocket", async (t) => {
+    const players = rig(t, server, "native");
+    const [dead, proxy] = [await players.proxy(), await players.proxy()];
+    dead.down();
+    const program = runNode(t, `
+      import { pair } from "./duovar.js";
+      const match = await pair(["${dead.ws}", "${proxy.ws}"], "native", { timeoutMs: 30000 });
+      for await (const { data } of match) match.send(data);`);
+    const match = await players.pair();
+    assert.deepEqual(await rally(match, 100, (n) => n % 30 || proxy.cut()), range(100));
+    await match.leave();
+    assert.equal(await program.exited, 0);
+  });
+
   it("gives way to a newer connection, which carries on the match", async (t) => {
     const players = rig(t, server);
     const older = await players.connect();

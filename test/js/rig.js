@@ -78,10 +78,9 @@ export async function take(iterable, count = Infinity) {
 export const dataOf = (messages) => messages.map(({ data }) => data);
 export const range = (length) => Array.from({ length }, (_, i) => i);
 
-/** Runs a module in its own Node process, which has a global WebSocket and can import "./duovar.js". */
+/** Runs a module in its own Node process, which uses Node's own WebSocket and can import "./duovar.js". */
 export function runNode(t, source) {
-  const giveWebSocket = `import WebSocket from "${import.meta.resolve("ws")}"; globalThis.WebSocket ??= WebSocket;`;
-  const flags = ["--import", `data:text/javascript,${encodeURIComponent(giveWebSocket)}`, "--input-type=module", "--eval", source];
+  const flags = [...(globalThis.WebSocket ? [] : ["--experimental-websocket"]), "--input-type=module", "--eval", source];
   const child = spawn(process.execPath, flags, { cwd: `${root}/clients/js`, stdio: ["ignore", "pipe", "inherit"] });
   t.after(() => child.kill("SIGKILL"));
   const program = { child, output: "", exited: once(child, "close").then(([code]) => code) };
