@@ -1,11 +1,16 @@
 package wire
 
+import "time"
+
 // What a game server can ask for, on the admins' request subject.
 const (
 	OpRegister = "register"
 	OpAccept   = "accept"
 	OpFinish   = "finish"
 )
+
+// MaxCapacity is the most matches of one game server: a list of them all fits in MaxFrame.
+const MaxCapacity = 3000
 
 // Registration is what a game server says each time that it renews its lease.
 type Registration struct {
@@ -55,7 +60,28 @@ type MatchEvent struct {
 	Value    string   `json:"value,omitzero"`
 	Profiles []Raw    `json:"profiles,omitzero"`
 	Seed     *uint32  `json:"seed,omitzero"`
+	// Time and Seq are only in the history.
+	Time time.Time `json:"time,omitzero"`
+	Seq  uint64    `json:"seq,omitzero"`
 }
+
+// HistoryRequest asks for a game's match events after a place in the history.
+type HistoryRequest struct {
+	After uint64 `json:"after"`
+}
+
+// History answers a HistoryRequest.
+type History struct {
+	Events []MatchEvent `json:"events"`
+	// Next is the After of the next request. More says that it need not wait.
+	Next uint64 `json:"next"`
+	More bool   `json:"more,omitzero"`
+	// Gap says that events before these may have been discarded.
+	Gap bool `json:"gap,omitzero"`
+}
+
+// Ev implements Event.
+func (*History) Ev() string { return "ok" }
 
 // ServerSubject is where a game server is told to allocate and release rooms.
 func ServerSubject(game, server string) string {

@@ -6,10 +6,7 @@ import (
 	"github.com/duovar/duovar/pairing"
 )
 
-const (
-	maxAddress  = 1024
-	maxCapacity = 1_000_000
-)
+const maxAddress = 1024
 
 func (o *Owner) serveGameServer(call *link.Call) (wire.Event, *wire.Error) {
 	var r wire.ServerRequest
@@ -26,8 +23,8 @@ func (o *Owner) serveGameServer(call *link.Call) (wire.Event, *wire.Error) {
 			return nil, wire.Errorf(wire.CodeNotFound, "that match is not yours to run: drop its room")
 		}
 		return &wire.OK{}, nil
-	case r.Address == "" || r.Capacity < 0 || r.Capacity > maxCapacity || r.Idle < 0:
-		return nil, wire.Errorf(wire.CodeBadRequest, "register needs an address, and a capacity from 0 to %d", maxCapacity)
+	case r.Address == "" || r.Capacity < 0 || r.Capacity > wire.MaxCapacity || r.Idle < 0:
+		return nil, wire.Errorf(wire.CodeBadRequest, "register needs an address, and a capacity from 0 to %d", wire.MaxCapacity)
 	}
 	release := o.rules.Register(call.Game, r.Registration, r.Matches)
 	return &wire.Lease{LeaseMS: pairing.ServerLease.Milliseconds(), Keys: o.keys.SeatKeys(), Release: release}, nil

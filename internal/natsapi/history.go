@@ -1,0 +1,29 @@
+package natsapi
+
+import (
+	"context"
+	"errors"
+
+	"github.com/nats-io/nats.go"
+
+	"github.com/duovar/duovar/clients/wire"
+	"github.com/duovar/duovar/internal/history"
+)
+
+// ServeHistory answers admins' requests for past match events, one at a time, for as long as conn is open.
+func ServeHistory(conn *nats.Conn, past *history.History) error {
+	subscription, err := conn.QueueSubscribe(wire.PrivateRoot+".*.history", queueGroup, func(m *nats.Msg) {
+		if !answerable(m) {
+			return
+		}
+		if game, refusal := gameOf(m.Subject); refusal != nil {
+			_ = m.Respond(wire.Encode(refusal))
+		} else {
+			_ = m.Respond(wire.Encode(past.Read(context.Background(), game, m.Data)))
+		}
+	})
+	if err != nil {
+		return err
+	}
+	return errors.Join(subscription.SetPendingLimits(waitingRequests, waitingBytes), conn.Flush())
+}
