@@ -4,6 +4,7 @@ package cloudvar
 
 import (
 	"iter"
+	"slices"
 	"strings"
 
 	"github.com/tidwall/btree"
@@ -139,17 +140,7 @@ func (s *Store) All() iter.Seq[Var] {
 }
 
 // Games returns, in order, the games that have variables.
-func (s *Store) Games() []string {
-	var games []string
-	for from, more := "", true; more; {
-		more = false
-		s.vars.Ascend(&Var{Game: from}, func(v *Var) bool {
-			games, from, more = append(games, v.Game), v.Game+"\x00", true
-			return false
-		})
-	}
-	return games
-}
+func (s *Store) Games() []string { return slices.Collect(s.GamesFrom("", "")) }
 
 // Changes returns the changes that have not been taken, oldest first.
 func (s *Store) Changes() []Var { return s.changes }

@@ -48,6 +48,8 @@ type Seat struct {
 	Player  string   `json:"player"`
 	Profile wire.Raw `json:"profile,omitzero"`
 	Rating  float64  `json:"rating,omitzero"`
+	// Waited is the time from the ticket to the end of the handshake.
+	Waited time.Duration `json:"-"`
 	// Left is why the seat is empty, if it is.
 	Left    string `json:"left,omitzero"`
 	Rematch bool   `json:"rematch,omitzero"`
@@ -112,7 +114,7 @@ func (r *Rules) confirm(m *Match) {
 	m.Seats = make([]Seat, 0, heads(m.groups))
 	for _, g := range m.groups {
 		for _, p := range g.members {
-			m.Seats = append(m.Seats, Seat{Player: p.ID, Profile: p.profile, Rating: p.rating})
+			m.Seats = append(m.Seats, Seat{Player: p.ID, Profile: p.profile, Rating: p.rating, Waited: r.now - g.since})
 		}
 	}
 	if m.queue.HandOff {

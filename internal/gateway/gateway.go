@@ -47,6 +47,10 @@ type Gateway struct {
 	owner     ownerLink
 	outbox    outbox
 
+	revocations uint64
+	refusals    map[string]uint64
+	hangUps     map[int]uint64
+
 	lastConn uint64
 	byConn   map[uint64]*Session
 	sessions []*Session
@@ -76,6 +80,7 @@ func New(config Config) *Gateway {
 	return &Gateway{
 		config: config, limits: &config.Settings.Limits, start: config.Now(), random: rand.NewChaCha8(config.Seed),
 		byConn: map[uint64]*Session{}, games: map[string]*game{}, byMatch: map[string]*relay.Table{},
+		refusals: map[string]uint64{}, hangUps: map[int]uint64{},
 	}
 }
 

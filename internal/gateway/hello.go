@@ -2,7 +2,6 @@ package gateway
 
 import (
 	"github.com/duovar/duovar/clients/wire"
-	"github.com/duovar/duovar/internal/identity"
 	"github.com/duovar/duovar/internal/link"
 	"github.com/duovar/duovar/internal/relay"
 )
@@ -15,41 +14,29 @@ type hello struct {
 }
 
 // greet starts the session with its first request, and reports whether that was a hello.
-func (s *Session) greet(r *wire.Request) bool {
+func (s *Session) greet(r *request) bool {
 	isHello := r.Op == wire.OpHello
-	said := &wire.Request{}
+	said, shown := &wire.Request{}, &credentials{}
 	if isHello {
-		said = r
+		said, shown = &r.Request, r.credentials
 	}
-	player, token, err := s.g.identify(said.Token)
+	token, err := s.identify(said.Token, shown)
 	if err != nil {
-		s.refuse(r, err)
-		s.hangUp(wire.CloseBadToken, err.Code)
+		s.refuse(&r.Request, err)
+		s.hangUp(closeCode(err), err.Message)
 		s.inbox = inbox{}
 		return true
 	}
-	s.who.Player, s.who.Run, s.who.Attempt = player, said.Run, uint64(said.Attempt)
+	s.who.Run, s.who.Attempt = said.Run, uint64(said.Attempt)
 	s.hello = &hello{token: token, match: said.Match, resume: relay.Resume{Seen: said.Seen, Sent: said.Sent, Turn: said.Turn}}
 	if said.Away != nil {
 		s.pulse.SetAway(*said.Away)
 	}
 	s.presence = s.pulse.Presence(s.g.now)
 	who := s.who
-	who.Profile = said.Profile
+	who.Profile = shown.profile
 	s.submit(link.Intent{Kind: link.Hello, Who: &who}, pending{blocks: true, id: said.ID})
 	return isHello
-}
-
-// identify returns the player that a token stands for, or a new guest, and the token to use from now on.
-func (g *Gateway) identify(token string) (player, renewed string, err *wire.Error) {
-	player, genuine := g.keys.Guest(token)
-	switch {
-	case token == "":
-		player = identity.NewGuest(g.random)
-	case !genuine:
-		return "", "", wire.Errorf(wire.CodeBadToken, "this server did not give out that token: connect without one to be a new guest")
-	}
-	return player, g.keys.GuestToken(player), nil
 }
 
 // checkHello refuses a hello whose fields are too large to keep.

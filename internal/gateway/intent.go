@@ -117,6 +117,9 @@ func (s *Session) settle(note *link.Note) {
 	if p.reads {
 		s.chargeRead(note)
 	}
+	if note.Refusal != "" {
+		s.g.refusals[note.Refusal]++
+	}
 	if p.joins && note.Refusal == wire.CodeNotFound {
 		s.g.guesses.charge(s)
 	}

@@ -25,6 +25,8 @@ type request struct {
 	binary bool
 	err    *wire.Error
 	at     time.Duration
+	// credentials come with the first hello.
+	credentials *credentials
 }
 
 var requests = sync.Pool{New: func() any { return new(request) }}
@@ -74,6 +76,9 @@ func (s *Session) Receive(binary bool, frame []byte) {
 	r := requests.Get().(*request)
 	r.frame, r.binary = frame, binary
 	parse(r)
+	if !s.saidHello && r.Op == wire.OpHello && r.err == nil {
+		s.saidHello, r.credentials = true, s.g.readCredentials(s.game.name, &r.Request)
+	}
 	s.g.lock()
 	kept := !s.closed && s.receive(r)
 	s.g.mu.Unlock()
@@ -129,11 +134,14 @@ func (s *Session) act(r *request) bool {
 		switch {
 		case s.g.keys == nil:
 			return false
+		case r.Op == wire.OpHello && r.err == nil && r.credentials == nil:
+			s.hangUp(wire.CloseOverLimit, wire.CodeRateLimited) // the first was past the rate, and only one is read
+			return true
 		case r.err != nil && (r.Op == wire.OpHello || bytes.Contains(r.frame, []byte(`"hello"`))):
 			// Making a new guest of a broken hello would lose the player their place.
 			s.refuse(&r.Request, r.err)
 			return true
-		case s.greet(&r.Request):
+		case s.greet(r):
 			return true
 		}
 	}
@@ -218,6 +226,7 @@ func (s *Session) confirm(id wire.Raw) {
 }
 
 func (s *Session) refuse(r *wire.Request, err *wire.Error) {
+	s.g.refusals[err.Code]++
 	err.ID = r.ID
 	s.tell(err)
 }

@@ -79,6 +79,15 @@ type Who struct {
 	Unseen  bool     `cbor:"8,keyasint,omitempty"`
 	// Gone says that the socket has already closed, so it must not unseat a live one.
 	Gone bool `cbor:"9,keyasint,omitempty"`
+	// Proof is set for a player with an account.
+	Proof *Proof `cbor:"20,keyasint,omitempty"`
+}
+
+// Proof describes an account's token, as identity.Account does. Expires is a Unix second.
+type Proof struct {
+	Digest  []byte `cbor:"1,keyasint"`
+	Expires int64  `cbor:"2,keyasint"`
+	Lapse   string `cbor:"3,keyasint,omitempty"`
 }
 
 // Call is a request from a back end that has no session. It is not repeated.

@@ -39,6 +39,9 @@ func (o *Owner) serve(call *link.Call, request *wire.Request) (wire.Event, *wire
 	if err := request.Parse(call.Request); err != nil {
 		return nil, err
 	}
+	if forOperator(call, request.Op) {
+		return o.serveOperator(call, request.ID)
+	}
 	if err := wire.CheckGame(call.Game); err != nil {
 		return nil, err
 	}

@@ -74,7 +74,7 @@ func (o *Owner) post(g *gateway) {
 	o.mailed = max(o.mailed, g.position)
 	mail := link.Mail{Epoch: o.Epoch, Position: g.position, Through: g.number, Notes: g.notes}
 	if g.pinged {
-		mail.Keys = o.keys
+		mail.Keys, mail.Revocations = o.keys, o.revocations
 	}
 	o.batch.Packets = append(o.batch.Packets, link.Packet{Subject: link.GatewaySubject(g.id), Data: link.Encode(&mail)})
 	clear(g.notes)

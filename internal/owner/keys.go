@@ -15,9 +15,18 @@ func (o *Owner) recoverKeys() error {
 	if saved, ok := o.store.Get(noGame, keysName); ok {
 		return wire.Unmarshal([]byte(saved.Value), &o.keys)
 	}
+	o.addKey()
+	o.saveKeys()
+	return nil
+}
+
+func (o *Owner) addKey() {
 	key := make([]byte, 32)
 	_, _ = o.random.Read(key) // cannot fail
 	o.keys = append(o.keys, key)
+}
+
+func (o *Owner) saveKeys() {
 	o.store.Set(noGame, keysName, string(wire.Marshal(o.keys)))
-	return nil
+	o.handOutKeys()
 }

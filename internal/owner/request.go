@@ -7,12 +7,12 @@ import (
 
 	"github.com/duovar/duovar/clients/wire"
 	"github.com/duovar/duovar/cloudvar"
+	"github.com/duovar/duovar/internal/identity"
 	"github.com/duovar/duovar/internal/vars"
 	"github.com/duovar/duovar/pairing"
 )
 
-// maxRating keeps sums and differences of ratings exact enough.
-const maxRating = 1e9
+const maxRating = identity.MaxRating
 
 func (o *Owner) perform(s *session, r *wire.Request) (wire.OK, *wire.Error) {
 	if vars.Handles(r.Op) || r.Op == wire.OpRooms {
@@ -20,6 +20,9 @@ func (o *Owner) perform(s *session, r *wire.Request) (wire.OK, *wire.Error) {
 	}
 	if s.player == nil {
 		return wire.OK{}, wire.Errorf(wire.CodeForbidden, "this connection can only use variables")
+	}
+	if err := s.checkLapse(r.Op); err != nil {
+		return wire.OK{}, err
 	}
 	return wire.OK{}, o.play(s, r)
 }

@@ -51,6 +51,8 @@ type sessionRecord struct {
 	Rating  *float64 `json:"rating,omitzero"`
 	Trusted bool     `json:"trusted,omitzero"`
 	Unseen  bool     `json:"unseen,omitzero"`
+
+	Admission *admission `json:"admission,omitzero"`
 }
 
 type absence struct {
@@ -61,6 +63,9 @@ type absence struct {
 
 // connect makes a connection its player's newest, unless it is known to be older than the one that they have.
 func (o *Owner) connect(g *gateway, in *link.Intent) *session {
+	if o.turnAway(g, in) {
+		return nil
+	}
 	who := in.Who
 	key := playerKey{who.Game, who.Player}
 	s := o.sessions[key]
@@ -87,6 +92,7 @@ func (o *Owner) connect(g *gateway, in *link.Intent) *session {
 	s.Gateway, s.Conn, s.Seq, s.Open = g.id, in.Conn, 0, true
 	s.Run, s.Attempt, s.Rating, s.Trusted = who.Run, who.Attempt, who.Rating, who.Trusted
 	s.Unseen = who.Unseen && s.player == nil
+	o.admit(s, who.Proof)
 	o.attach(s, in.Presence, who.Profile)
 	return s
 }
@@ -109,8 +115,12 @@ func (o *Owner) attach(s *session, presence heartbeat.Presence, profile wire.Raw
 
 // hangUp parts a session from its connection.
 func (o *Owner) hangUp(s *session, code int) {
+	o.note(s.gateway, link.Note{Kind: link.Close, Conn: s.Conn, Code: code})
+	o.part(s)
+}
+
+func (o *Owner) part(s *session) {
 	g := s.gateway
-	o.note(g, link.Note{Kind: link.Close, Conn: s.Conn, Code: code})
 	delete(g.sessions, s.Conn)
 	if s.watching {
 		if g.watched[s.game]--; g.watched[s.game] == 0 {

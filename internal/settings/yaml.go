@@ -214,15 +214,19 @@ func flag(to *bool) func(value) {
 	}
 }
 
+// items are those of a list, or the value alone.
+func (v value) items() []*yaml.Node {
+	if v.Kind != yaml.SequenceNode && !v.empty() {
+		return []*yaml.Node{v.Node}
+	}
+	return v.Content
+}
+
 // list reads a list, or one item alone. An error from parse describes a good item.
 func list[T any](to *[]T, parse func(string) (T, error)) func(value) {
 	return func(v value) {
 		*to = nil
-		items := v.Content
-		if v.Kind != yaml.SequenceNode && !v.empty() {
-			items = []*yaml.Node{v.Node}
-		}
-		for _, node := range items {
+		for _, node := range v.items() {
 			item := v.child("each of "+v.key, node.Line, node)
 			if parsed, err := parse(item.Value); err == nil {
 				*to = append(*to, parsed)
