@@ -19,9 +19,12 @@ import (
 
 // Save fetches a backup from the owner, checks it, and only then puts it at path, for its owner alone to read.
 func Save(ctx context.Context, conn *nats.Conn, path string) (*cloudvar.Store, error) {
+	if !replaceable(path) {
+		return nil, fmt.Errorf("%s exists and is not a backup: choose another name", path)
+	}
 	file, err := os.CreateTemp(filepath.Dir(path), "."+filepath.Base(path)+".*")
 	if err != nil {
-		return nil, err
+		return nil, fmt.Errorf("cannot write in the folder of %s: %w", path, errors.Unwrap(err))
 	}
 	defer func() { _, _ = file.Close(), os.Remove(file.Name()) }()
 	if err := fetch(ctx, conn, file); err != nil {
@@ -35,6 +38,20 @@ func Save(ctx context.Context, conn *nats.Conn, path string) (*cloudvar.Store, e
 		return nil, err
 	}
 	return store, os.Rename(file.Name(), path)
+}
+
+// replaceable reports whether path names nothing, an empty file or an older backup.
+func replaceable(path string) bool {
+	info, err := os.Lstat(path)
+	if err != nil || !info.Mode().IsRegular() {
+		return err != nil
+	}
+	file, err := os.Open(path)
+	if err != nil {
+		return false
+	}
+	defer file.Close()
+	return info.Size() == 0 || journal.IsBackup(file)
 }
 
 func fetch(ctx context.Context, conn *nats.Conn, out io.Writer) error {
@@ -96,7 +113,7 @@ func read(path string) (*cloudvar.Store, error) {
 	if err != nil {
 		return nil, err
 	}
-	defer func() { _ = file.Close() }()
+	defer file.Close()
 	store, err := journal.ReadBackup(file)
 	if err != nil {
 		return nil, fmt.Errorf("%s: %w", path, err)

@@ -4,8 +4,10 @@ package broker
 import (
 	"cmp"
 	"log/slog"
+	"time"
 
 	"github.com/nats-io/nats.go"
+	"golang.org/x/time/rate"
 
 	"github.com/duovar/duovar/internal/link"
 )
@@ -94,6 +96,7 @@ func (b *Broker) connectAll(dial dialer) (err error) {
 
 func (b *Broker) connect(dial dialer, user, purpose string, options ...nats.Option) (*nats.Conn, error) {
 	logger := b.logger.With("connection", purpose)
+	seldom := rate.Sometimes{Interval: time.Second}
 	conn, err := dial(user, append(options,
 		nats.Name("duovar "+purpose),
 		nats.CustomInboxPrefix(link.Root+".inbox"),
@@ -106,7 +109,9 @@ func (b *Broker) connect(dial dialer, user, purpose string, options ...nats.Opti
 		nats.NoCallbacksAfterClientClose(),
 		nats.DisconnectErrHandler(func(_ *nats.Conn, err error) { logger.Warn("lost NATS", "error", err) }),
 		nats.ReconnectHandler(func(c *nats.Conn) { logger.Info("back on NATS", "server", c.ConnectedUrlRedacted()) }),
-		nats.ErrorHandler(func(_ *nats.Conn, _ *nats.Subscription, err error) { logger.Warn("NATS error", "error", err) }),
+		nats.ErrorHandler(func(_ *nats.Conn, _ *nats.Subscription, err error) {
+			seldom.Do(func() { logger.Warn("NATS error", "error", err) })
+		}),
 	)...)
 	if err != nil {
 		return nil, err

@@ -97,8 +97,7 @@ func (c *child) stop() {
 
 // awaitAll waits until ready holds for each child's HOST:PORT.
 func awaitAll(ctx context.Context, children []*child, ready func(address string) bool) error {
-	ctx, cancel := context.WithTimeout(ctx, startTimeout)
-	defer cancel()
+	timeout := time.After(startTimeout)
 	for _, c := range children {
 		for _, address, _ := strings.Cut(c.URL, "://"); !ready(address); {
 			select {
@@ -106,6 +105,8 @@ func awaitAll(ctx context.Context, children []*child, ready func(address string)
 				continue
 			case <-c.ended:
 			case <-ctx.Done():
+				return fmt.Errorf("waiting for %s: %w", c.Name, ctx.Err())
+			case <-timeout:
 			}
 			log, _ := os.ReadFile(c.Log)
 			return fmt.Errorf("%s did not start. Its log ends:\n%s", c.Name, log[max(0, len(log)-logTail):])

@@ -86,7 +86,7 @@ func (c *Cluster) start(ctx context.Context) error {
 		return err
 	}
 
-	addresses, err := freeAddresses(c.config.Nodes)
+	addresses, err := FreeAddresses(c.config.Nodes)
 	if err != nil {
 		return err
 	}

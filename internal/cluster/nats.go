@@ -38,7 +38,7 @@ type Server struct {
 
 // PlanServers lays out a JetStream cluster on loopback, with its storage under folder.
 func PlanServers(folder string) ([]Server, error) {
-	addresses, err := freeAddresses(2 * serverCount)
+	addresses, err := FreeAddresses(2 * serverCount)
 	if err != nil {
 		return nil, err
 	}
@@ -52,9 +52,9 @@ func PlanServers(folder string) ([]Server, error) {
 	return servers, nil
 }
 
-// freeAddresses picks ports below those that systems hand out for port 0, so that
+// FreeAddresses picks ports below those that systems hand out for port 0, so that
 // nothing is given one of them before its server starts or while it is down.
-func freeAddresses(count int) ([]string, error) {
+func FreeAddresses(count int) ([]string, error) {
 	const lowest, span = 20_000, 12_000
 	var free []string
 	for range span {

@@ -34,6 +34,12 @@ func writeWhole(store *cloudvar.Store, write func(kind, []byte) error) error {
 	return writeSnapshot(store, write)
 }
 
+// IsBackup reports whether a file starts like a backup.
+func IsBackup(file io.Reader) bool {
+	magic, _ := readExactly(file, len(backupMagic))
+	return string(magic) == backupMagic
+}
+
 // ReadBackup checks a whole backup and returns what it holds.
 func ReadBackup(backup io.Reader) (*cloudvar.Store, error) {
 	in := bufio.NewReader(backup)

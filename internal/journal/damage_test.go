@@ -86,6 +86,11 @@ func TestAStreamLostUnderItsOwnerStopsCommits(t *testing.T) {
 	if err := o.commit(); !errors.Is(err, ErrDamaged) {
 		t.Fatal(err)
 	}
+	_, err = js.CreateStream(t.Context(), streamConfig(1))
+	check(t, err)
+	if err := o.journal.put(t.Context(), 2, nil); !errors.Is(err, ErrDamaged) {
+		t.Fatal("in a stream that was made again:", err)
+	}
 }
 
 func TestAPurgedStreamIsNotAnEmptyStore(t *testing.T) {

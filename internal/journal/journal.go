@@ -26,7 +26,7 @@ const (
 )
 
 // openTimeout is how long Open waits for a cluster that is starting or electing.
-const openTimeout = 30 * time.Second
+const openTimeout = 40 * time.Second
 
 // Journal is the stream. It serves one Reader or Log at a time.
 type Journal struct {

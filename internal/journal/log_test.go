@@ -156,6 +156,14 @@ func TestNoCommitFollowsOneThatWasGivenUp(t *testing.T) {
 	}
 }
 
+func TestTooFewServersAreRefused(t *testing.T) {
+	t.Parallel()
+	_, err := load(t, connect(t, broker.Config{Remote: broker.Remote{URL: natstest.StartCluster(t).URL}, Replicas: 5}))
+	if err == nil || !strings.Contains(err.Error(), "5 replicas need") {
+		t.Fatal(err)
+	}
+}
+
 func TestUnsuitableClustersAreRefused(t *testing.T) {
 	for config, reason := range map[string]string{
 		"jetstream: disabled": "no JetStream",
@@ -205,4 +213,22 @@ func (o owned) saveAMillion() {
 		o.store.Set("game", fmt.Sprintf("player.%07d.data.save", i), `{"level":12,"gold":3456,"name":"a player"}`)
 	}
 	check(o.t, o.commit())
+}
+
+// A leader that has lost its followers refuses a retry as out of sequence, while the first attempt waits for them.
+func TestALostQuorumIsAnOutageAndNotDamage(t *testing.T) {
+	t.Parallel()
+	servers := natstest.StartCluster(t)
+	o := own(t, connect(t, broker.Config{Remote: broker.Remote{URL: servers.URL}}))
+	leader := servers.Leader(t, Stream)
+	for _, server := range servers.Servers {
+		if server != leader {
+			server.Shutdown()
+		}
+	}
+	ctx, cancel := context.WithTimeout(t.Context(), 3*requestTimeout)
+	defer cancel()
+	if err := o.Commit(ctx, nil, 0); !errors.Is(err, context.DeadlineExceeded) || !o.journal.refusedSince.IsZero() {
+		t.Errorf("got %v, and refusals since %v", err, o.journal.refusedSince)
+	}
 }

@@ -12,12 +12,11 @@ import (
 
 const (
 	retryWait = 50 * time.Millisecond
-	// patience is how long a cluster may refuse before it is believed: servers that are starting or
-	// stopping refuse for a moment too.
-	patience = 8 * time.Second
-	// A server whose disk fails a write drops it without an answer. One of three then lets another lead;
-	// a lone one is given up after mostIgnored such writes.
-	mostIgnored = 3
+	// patience is how long a cluster may refuse before it is believed: a leader that has been
+	// cut off goes on answering, out of date, for up to 20 s.
+	patience = 25 * time.Second
+	// peerPatience is how long servers that start together may take to find each other.
+	peerPatience = 8 * time.Second
 	// quietWait is how long an outage goes without a word in the log. An election is shorter.
 	quietWait = 10 * time.Second
 )
@@ -52,7 +51,7 @@ func (j *Journal) retry(ctx context.Context, attempt func() error) error {
 			return f.error
 		case errors.Is(err, nats.ErrConnectionClosed):
 			return err
-		case j.refusal(err) && (j.folder != nil || hasCode(err, codeNotClustered) || time.Since(j.refusedSince) > patience):
+		case j.refusal(err) && time.Since(j.refusedSince) >= j.patience(err):
 			return j.explain(err)
 		}
 		select {
@@ -84,6 +83,16 @@ func (j *Journal) refusal(err error) bool {
 	}
 	// An embedded server has no elections.
 	return j.folder != nil && errors.Is(err, nats.ErrNoResponders)
+}
+
+func (j *Journal) patience(refusal error) time.Duration {
+	switch {
+	case j.folder != nil || hasCode(refusal, codeNotClustered):
+		return 0
+	case hasCode(refusal, codeNoPeers):
+		return peerPatience
+	}
+	return patience
 }
 
 func (j *Journal) explain(refusal error) error {

@@ -1,8 +1,6 @@
 package journal
 
 import (
-	"bytes"
-	"context"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -42,7 +40,6 @@ type reply struct {
 	Error *jetstream.APIError `json:"error"`
 	streamInfo
 	Message stored `json:"message"`
-	Seq     uint64 `json:"seq"`
 }
 
 func (j *Journal) request(request *nats.Msg) (reply, error) {
@@ -100,43 +97,4 @@ func (j *Journal) batch(seq uint64) (records []stored) {
 		}
 		records = append(records, stored{seq, message.Data})
 	}
-}
-
-// put saves a record as number seq, exactly once, however long that takes.
-func (j *Journal) put(ctx context.Context, seq uint64, data []byte) error {
-	write := &nats.Msg{Subject: Subject, Data: data, Header: nats.Header{jetstream.ExpectedLastSeqHeader: {strconv.FormatUint(seq-1, 10)}}}
-	err := j.retry(ctx, func() error {
-		ack, failure := j.request(write)
-		if failure == nil && ack.Seq == seq {
-			return nil
-		}
-		// No failure proves that the record was not saved: this attempt or an earlier one may have been.
-		found, err := j.first(seq)
-		absent := hasCode(err, jetstream.JSErrCodeMessageNotFound)
-		if absent && errors.Is(failure, nats.ErrTimeout) {
-			j.ignored++
-		}
-		switch {
-		case err == nil && bytes.Equal(found.Data, data):
-			return nil
-		case err == nil:
-			return final{ErrReplaced}
-		case j.replicas == 1 && j.ignored >= mostIgnored:
-			return final{refused(errors.New("it answers reads but not writes"))}
-		case absent && failure != nil:
-			return failure
-		default:
-			return err
-		}
-	})
-	if err != nil {
-		return err
-	}
-	j.ignored = 0
-	if j.folder != nil {
-		if err := j.folder.Mark(seq); err != nil {
-			return refused(err)
-		}
-	}
-	return nil
 }

@@ -19,6 +19,7 @@ import (
 
 	"github.com/duovar/duovar/internal/broker"
 	"github.com/duovar/duovar/internal/gateway"
+	"github.com/duovar/duovar/internal/history"
 	"github.com/duovar/duovar/internal/journal"
 	"github.com/duovar/duovar/internal/link"
 	"github.com/duovar/duovar/internal/settings"
@@ -31,7 +32,9 @@ const (
 	callTimeout = 10 * time.Second
 	// waitingPackets is how many may wait for the gateway, and for the owner. Senders repair the loss of more.
 	waitingPackets = 16 << 10
-	pollInterval   = 2 * time.Millisecond
+	// waitingRequests is how many of back ends' may wait for the owner. More time out.
+	waitingRequests = 4 << 10
+	pollInterval    = 2 * time.Millisecond
 )
 
 // Config is what a node needs.
@@ -53,6 +56,7 @@ type Node struct {
 	owning   func(context.Context, *Node)
 	broker   *broker.Broker
 	journal  *journal.Journal
+	history  *history.History
 	gateway  *gateway.Gateway
 	roster   *roster
 
@@ -111,6 +115,7 @@ func (n *Node) start(ctx context.Context) (err error) {
 	if n.journal, err = journal.Open(ctx, n.broker, n.logger); err != nil {
 		return err
 	}
+	n.history = history.New(n.broker, n.settings, n.logger)
 	reader := n.journal.Reader()
 	if err := reader.CatchUp(ctx); err != nil {
 		return err
@@ -170,6 +175,9 @@ func (n *Node) Gateway() *gateway.Gateway { return n.gateway }
 
 // Messaging is the connection for adapters. Its inboxes are under link.Root, where users cannot answer.
 func (n *Node) Messaging() *nats.Conn { return n.broker.Messaging }
+
+// History has the past match events.
+func (n *Node) History() *history.History { return n.history }
 
 // NATSURL is where other programs reach NATS.
 func (n *Node) NATSURL() string { return n.broker.URL }

@@ -17,25 +17,29 @@ import (
 
 // reign is one node's turn as the owner.
 type reign struct {
-	node    *Node
-	log     *journal.Log
-	store   *cloudvar.Store
-	owner   *owner.Owner
-	inbox   chan *nats.Msg
-	backups *backup.Server
+	node  *Node
+	log   *journal.Log
+	store *cloudvar.Store
+	owner *owner.Owner
+	// Back ends wait apart from gateways, so that a flood of their requests cannot crowd out players.
+	intents, requests chan *nats.Msg
+	backups           *backup.Server
 }
 
 // own runs the owner until the node resigns, is replaced or fails.
 func (n *Node) own(ctx context.Context, log *journal.Log, store *cloudvar.Store) (err error) {
 	defer log.Close()
 	n.roster.become(Owner, log.Epoch())
-	r := &reign{node: n, log: log, store: store, inbox: make(chan *nats.Msg, waitingPackets), backups: backup.NewServer(n.broker.Messaging)}
+	r := &reign{node: n, log: log, store: store, backups: backup.NewServer(n.broker.Messaging)}
+	r.intents, r.requests = make(chan *nats.Msg, waitingPackets), make(chan *nats.Msg, waitingRequests)
 	r.owner, err = owner.New(store, owner.Config{Epoch: log.Epoch(), Settings: n.settings, Now: time.Now, Seed: seed()})
 	if err != nil {
 		return err
 	}
-	for _, subject := range []string{link.OwnerSubject, link.CallSubject, backup.Subject} {
-		subscription, err := n.broker.Messaging.ChanSubscribe(subject, r.inbox)
+	for subject, inbox := range map[string]chan *nats.Msg{
+		link.OwnerSubject: r.intents, link.OutboxSubject: r.intents, link.CallSubject: r.requests, backup.Subject: r.requests,
+	} {
+		subscription, err := n.broker.Messaging.ChanSubscribe(subject, inbox)
 		if err != nil {
 			return err
 		}
@@ -52,6 +56,7 @@ func (r *reign) run(ctx context.Context) error {
 	defer beside.Wait()
 	defer r.backups.Wait()
 	defer cancel()
+	beside.Go(func() { r.node.history.Copy(ctx) })
 	if r.node.owning != nil {
 		beside.Go(func() { r.node.owning(ctx, r.node) })
 	}
@@ -60,7 +65,9 @@ func (r *reign) run(ctx context.Context) error {
 			return err
 		}
 		select {
-		case message := <-r.inbox:
+		case message := <-r.intents:
+			r.deliver(ctx, message)
+		case message := <-r.requests:
 			r.deliver(ctx, message)
 		case <-ticker.C:
 			if !r.node.roster.step() {
@@ -76,8 +83,10 @@ func (r *reign) run(ctx context.Context) error {
 
 // gather delivers what has been waiting, so that it shares one commit.
 func (r *reign) gather(ctx context.Context) {
-	for waiting := len(r.inbox); waiting > 0 && !r.owner.Full(); waiting-- {
-		r.deliver(ctx, <-r.inbox)
+	for _, inbox := range [...]chan *nats.Msg{r.intents, r.requests} {
+		for waiting := len(inbox); waiting > 0 && !r.owner.Full(); waiting-- {
+			r.deliver(ctx, <-inbox)
+		}
 	}
 }
 

@@ -104,10 +104,10 @@ func (r *roster) hear(message *nats.Msg) {
 	}
 	before, known := r.peers[m.ID]
 	r.peers[m.ID] = peer{m, now}
-	switch {
-	case m.Role == Owner:
+	switch m.Role {
+	case Owner:
 		r.vacantFrom = now + ownerTimeout
-	case m.Role == gone:
+	case gone:
 		delete(r.peers, m.ID)
 		if before.Role == Owner && r.newestEpoch() == 0 {
 			r.vacantFrom = now
