@@ -15,6 +15,7 @@ import (
 const everything = `games:
   chess:
     protected: [shared.top., player.*.data.rating]
+    history: true
     queues:
       default:
         size: 4
@@ -39,6 +40,8 @@ limits:
   code_guesses_per_minute: 6
   connections: 7_000
   rooms_per_game: 8
+  history_age: 2h
+  history_bytes: 1MiB
   player: {variables: 9, bytes: 10}
   match: {variables: 11, bytes: 12}
   game: {variables: 13, bytes: 14}
@@ -61,6 +64,7 @@ func parse(t *testing.T, text string) *Settings {
 func TestEveryFieldIsReadHoweverTheFileWasSaved(t *testing.T) {
 	want := &Settings{
 		Games: map[string]Game{"chess": {
+			History:   true,
 			Protected: []string{"shared.top.", "player.*.data.rating"},
 			Queues: map[string]pairing.Settings{"default": {
 				Size: 4, MaxSize: 8, MinSize: 3, FillWait: time.Minute, MaxMatches: 5,
@@ -71,7 +75,7 @@ func TestEveryFieldIsReadHoweverTheFileWasSaved(t *testing.T) {
 		}},
 		Limits: Limits{
 			MessagesPerSecond: 1, BytesPerSecond: 2048, Watches: 3, UpgradeTimeout: 4 * time.Second,
-			CodeGuessesPerMinute: 6, Connections: 7000, RoomsPerGame: 8,
+			CodeGuessesPerMinute: 6, Connections: 7000, RoomsPerGame: 8, HistoryAge: 2 * time.Hour, HistoryBytes: 1 << 20,
 			Player: Quota{9, 10}, Match: Quota{11, 12}, Game: Quota{13, 14}, Unlisted: Quota{15, 16}, Total: Quota{17, 3 << 19},
 		},
 		ListedGamesOnly: true,
@@ -134,8 +138,10 @@ func TestMistakesNameTheLineAndTheRemedy(t *testing.T) {
 		queue + "rating: {start: NaN}":           `start must be a number from 0`,
 		queue + "rating: {start: 9, max: 5}":     `max must be 0 (no end) or at least start (9)`,
 		queue + "size: 2\n        size: 3":       `f.yaml:6: not valid YAML: mapping key "size" already defined at line 5`,
-		"games:\n  g:\n    size: 2":              `f.yaml:3: "size" is not a setting of g; check the indentation, or use one of protected, queues`,
+		"games:\n  g:\n    size: 2":              `f.yaml:3: "size" is not a setting of g; check the indentation, or use one of accounts, guests, history, protected, queues`,
 		"games:\n\tg: {}":                        `in "\tg: {}"; use plain spaces`,
+		"limits: {history_age: 5ms}":             `history_age must be 0 (no end) or at least 1s`,
+		"limits: {history_bytes: 100}":           `history_bytes must be 0 (no end) or at least 64KiB`,
 		"games: [chess]":                         `f.yaml:1: games must be lines of "key: value", not a list`,
 		"games: {g: {queues: {a.b: {}}}}":        `cannot contain a dot`,
 		"games: {g: {protected: [top]}}":         `each of protected must be a prefix that starts with shared.`,

@@ -1,34 +1,52 @@
-// The nats command plays the game server here. `make test` builds it into .tools.
+// Runs the manual's player, twice, against the example game server.
 import assert from "node:assert/strict";
-import { execFile } from "node:child_process";
-import { join } from "node:path";
-import { test } from "node:test";
-import { promisify } from "node:util";
-import { findProgram } from "../programs.js";
-import { recorder, rig, serve, until } from "./rig.js";
+import { execFileSync, spawn } from "node:child_process";
+import { once } from "node:events";
+import { readFileSync } from "node:fs";
+import { it } from "node:test";
+import WebSocket from "ws";
+import { root } from "../server.js";
+import { rig, runNode, serve } from "./rig.js";
 
-const { path: nats, skip } = findProgram("NATS_CLI", "nats");
-const server = await serve("games: {shooter: {queues: {default: {hand_off: true}}}}");
+const server = await serve(readFileSync(`${root}/clients/gameserver/example/duovar.yaml`, "utf8"));
+const program = `${root}/.tools/example-game-server`;
+execFileSync("go", ["build", "-buildvcs=false", "-o", program, "./clients/gameserver/example"], { cwd: root, stdio: "inherit" });
 
-async function ask(request) {
-  const login = ["--no-context", "--server", server.nats, "--nkey", join(server.data, "admin.nk")];
-  const body = JSON.stringify({ server: "arena", address: "udp://arena.test:9000", ...request });
-  const { stdout } = await promisify(execFile)(nats, [...login, "request", "--raw", "duovar-admin.shooter.request", body]);
-  return JSON.parse(stdout).ev === "ok";
+/** Starts the example, and returns what stops it in good order. */
+function host(t, ...flags) {
+  const child = spawn(program, ["-nats-url", server.nats, "-nkey", `${server.data}/admin.nk`, ...flags], { stdio: ["ignore", "ignore", "inherit"] });
+  t.after(() => child.kill("SIGKILL"));
+  return async () => {
+    child.kill("SIGTERM");
+    assert.deepEqual(await once(child, "close"), [0, null]);
+  };
 }
 
-test("a match that is handed off names its game server, which ends it", { skip, timeout: 90_000 }, async (t) => {
-  const players = rig(t, server, "shooter");
-  const client = await players.connect();
-  const onstatus = recorder();
-  const found = Promise.all([client.pair({ onstatus }), players.pair()]);
-  await until(async () => (await ask({ op: "register", capacity: 1 })) && ask({ op: "accept", match: (await onstatus.until("matching")).match }));
-  const [a, b] = await found;
-  assert.deepEqual([a.server.address, b.server.address], ["udp://arena.test:9000", "udp://arena.test:9000"]);
-  assert.notEqual(a.server.token, b.server.token);
+async function bid(address, offer) {
+  const socket = new WebSocket(address);
+  await once(socket, "open");
+  socket.send(JSON.stringify(offer));
+  return JSON.parse((await once(socket, "message"))[0]);
+}
 
-  assert.deepEqual(await a.leave(), { reason: "left" });
-  assert.equal((await client.pair()).id, a.id, "the seat is kept");
-  await ask({ op: "finish", match: a.id });
-  assert.deepEqual(await b.ended, { reason: "finished" });
+it("docs/handoff.md", { timeout: 90_000 }, async (t) => {
+  const stop = host(t);
+  const [, source] = readFileSync(`${root}/docs/handoff.md`, "utf8").match(/```js\n([^]*?)```/);
+  const expected = [...source.matchAll(/\/\/ → (.*)/g)].map(([, line]) => line).sort();
+  for (const player of [1, 2].map(() => runNode(t, source.replace("ws://localhost:7420", server.ws)))) {
+    assert.equal(await player.exited, 0);
+    assert.deepEqual(player.output.trim().split("\n").sort(), expected);
+  }
+  await stop();
+});
+
+it("the example refuses a bad token, and ends an auction that a player never comes to", { timeout: 90_000 }, async (t) => {
+  const stop = host(t, "-bid-time", "4s");
+  const [comes, stays] = await rig(t, server, "auction").table({}, {});
+  const { address, token } = comes.server;
+  assert.match((await bid(address, { token: token.slice(0, -8), bid: 9 })).error, /not valid/);
+  const { bids, winner } = await bid(address, { token, bid: 1 });
+  assert.deepEqual([bids[comes.seat], bids[stays.seat], winner], [1, null, comes.seat]);
+  assert.equal((await stays.ended).reason, "finished");
+  await stop();
 });

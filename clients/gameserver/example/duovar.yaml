@@ -1,0 +1,5 @@
+games:
+  auction:
+    history: true
+    queues:
+      default: {hand_off: true}
