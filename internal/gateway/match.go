@@ -47,7 +47,9 @@ func (s *Session) sit(note *link.Note) {
 	t.Update(note.Table)
 	s.seat, s.match, s.ended, s.notice = t.Seat(note.Seat), t.Match, false, ""
 	s.pulse.SetPlaying(true)
-	s.seat.Attach(seated{s}, s.presence, s.resume(t.Match), func(sent uint32) {
+	resume := s.resume(t.Match)
+	resume.Generation = note.Table.Seats[note.Seat].Generation
+	s.seat.Attach(seated{s}, s.presence, resume, func(sent uint32) {
 		var matched wire.Matched
 		if sent == 0 || wire.Unmarshal(note.Frame, &matched) != nil {
 			s.write(note.Frame)

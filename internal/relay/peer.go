@@ -14,7 +14,7 @@ const (
 
 // forward sends something about a seat to the other gateways of the match.
 func (s *Seat) forward(relay link.Relay) {
-	relay.Match, relay.Seat, relay.Generation = s.table.Match, s.index, s.Generation
+	relay.Match, relay.Seat, relay.Generation = s.table.Match, s.index, s.served
 	for _, peer := range s.table.peers {
 		s.table.host.Forward(peer, relay)
 	}

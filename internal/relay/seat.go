@@ -1,6 +1,7 @@
 package relay
 
 import (
+	"cmp"
 	"time"
 
 	"github.com/duovar/duovar/clients/wire"
@@ -57,6 +58,8 @@ type mark struct {
 
 // Resume is what a client knows about a match when it takes its seat.
 type Resume struct {
+	// Generation is the connection's, while the match plays. The table may already have heard of a newer one.
+	Generation uint64
 	// Fresh says that the player has had no part in the match so far.
 	Fresh bool
 	// Careful says that the client will acknowledge what it receives and keep what it sends.
@@ -92,7 +95,10 @@ func (s *Seat) Attach(client Client, presence heartbeat.Presence, resume Resume,
 	default:
 		s.next = messages.last + 1
 	}
-	s.served, s.Presence, s.counts, s.cutOff, s.done = s.Generation, presence, resume.Careful, false, false
+	s.served, s.counts, s.cutOff, s.done = cmp.Or(resume.Generation, s.Generation), resume.Careful, false, false
+	if s.served == s.Generation {
+		s.Presence = presence
+	}
 	s.acks = resume.Careful || resume.Seen != nil
 	s.resumeTurns(resume, knows)
 	announce(s.next - 1)
@@ -137,7 +143,7 @@ func (s *Seat) LastSent() uint32 { return s.streams[link.Messages].last }
 
 // SetPresence tells the other seats how this one's connection is judged.
 func (s *Seat) SetPresence(presence heartbeat.Presence) {
-	if s.Presence != presence {
+	if s.Presence != presence && s.served == s.Generation {
 		s.Presence = presence
 		s.table.refresh()
 		s.report()

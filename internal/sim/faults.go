@@ -46,7 +46,7 @@ func (s *sim) fault() {
 	lasts := pick(s, s.between(0, time.Second), s.between(time.Second, 4*time.Second), s.between(4*time.Second, 13*time.Second))
 	var what string
 	undo, harsh := func() {}, !s.quiet()
-	switch s.random.IntN(9 + 2*len(s.gameServers)) {
+	switch s.random.IntN(10 + 2*len(s.gameServers)) {
 	case 0:
 		what, undo = n.String()+" crashes", n.Start
 		n.Crash()
@@ -77,6 +77,9 @@ func (s *sim) fault() {
 		if fair := s.Weather.Delay; fair != slow {
 			s.Weather.Delay, undo = slow, func() { s.Weather.Delay = fair }
 		}
+	case 9:
+		what, harsh = n.String()+"'s sockets are clogged", true
+		n.Clog(lasts)
 	default:
 		what, undo = s.breakGameServer()
 	}

@@ -19,6 +19,7 @@ type turns struct {
 	// lost is set after a reload: a lockstep game cannot go on without its state, so the page ignores it.
 	lost bool
 	at   time.Duration
+	got  []string
 }
 
 func inputOf(seat int, turn uint32) string { return strconv.Itoa(seat*1000 + int(turn)) }
@@ -40,10 +41,16 @@ func (a *actor) submitInputs(st *seat) {
 func (a *actor) turnCame(e *wire.Turn) {
 	s, st := a.sim, a.seat
 	text := string(wire.Marshal(e))
-	if first, known := st.table.turns[e.Turn]; known && first != text {
-		s.broke(Delivered, "%s got the turn %s, but another got %s", a.name, text, first)
+	for _, b := range s.actors {
+		// One who has left may have been given turns that the rest, later, agreed to play without them.
+		if s.ledger.places[a.ID].match != st.match || s.ledger.places[b.ID].match != st.match || b.seat == nil || b.seat.match != st.match {
+			continue
+		}
+		if theirs := b.seat.turns.got; int(e.Turn) < len(theirs) && theirs[e.Turn] != text {
+			s.broke(Delivered, "%s got the turn %s, but %s got %s", a.name, text, b.name, theirs[e.Turn])
+		}
 	}
-	st.table.turns[e.Turn] = text
+	st.turns.got = append(st.turns.got, text)
 	if e.Turn != st.turns.next {
 		s.broke(Delivered, "%s got turn %d in place of %d", a.name, e.Turn, st.turns.next)
 	}

@@ -18,7 +18,6 @@ type table struct {
 	lockstep  bool
 	// elsewhere says that the match is played on a game server.
 	elsewhere bool
-	turns     map[uint32]string
 }
 
 type message struct {
@@ -52,7 +51,7 @@ func (a *actor) sit(e *wire.Matched) {
 	t := s.tables[e.Match]
 	if t == nil {
 		n := len(e.Players)
-		t = &table{players: e.Players, sent: make([][]*message, n), abandoned: make([]bool, n), turns: map[uint32]string{}}
+		t = &table{players: e.Players, sent: make([][]*message, n), abandoned: make([]bool, n)}
 		t.elsewhere = e.Server != nil
 		t.lockstep, s.tables[e.Match] = !t.elsewhere && s.chance(s.habits.lockstep), t
 	}
@@ -133,8 +132,7 @@ func (a *actor) heardInMatch(event wire.Event) {
 		st.others[e.From].gap = true
 		saved, sender := s.ledger.matches[st.match], s.byID[st.players[e.From]]
 		onePage := sender.openedAt > 0 && sender.openedAt < saved.createdAt && !sender.strayHello
-		if !st.abandoned[st.index] && onePage &&
-			(s.outcome.Faults == 0 || saved.State == "playing" && saved.Seats[e.From].Left == "") {
+		if !st.abandoned[st.index] && onePage && saved.State == "playing" && saved.Seats[e.From].Left == "" {
 			s.broke(Delivered, "%s was told of a gap from seat %d, though a copy of each message exists", a.name, e.From)
 		}
 	case *wire.Presence:

@@ -14,13 +14,14 @@ import (
 
 // Node is a machine that runs duovar.
 type Node struct {
-	world   *World
-	index   int
-	runs    int
-	process *process // nil while down
-	lanes   []lane   // to each node
-	cutOff  bool
-	cuts    int
+	world        *World
+	index        int
+	runs         int
+	process      *process // nil while down
+	lanes        []lane   // to each node
+	cutOff       bool
+	cuts         int
+	cloggedUntil time.Duration
 }
 
 // process is one run of duovar on a node.
@@ -152,6 +153,9 @@ func (n *Node) CutOff() {
 
 // Reconnect undoes CutOff.
 func (n *Node) Reconnect() { n.cutOff = false }
+
+// Clog makes all the node's clients look, for a while, as if they had stopped reading.
+func (n *Node) Clog(d time.Duration) { n.cloggedUntil = max(n.cloggedUntil, n.world.now+d) }
 
 // do runs f in the process: never if it has ended, later if it is paused.
 func (p *process) do(f func()) {

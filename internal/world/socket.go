@@ -2,6 +2,7 @@ package world
 
 import (
 	"bytes"
+	"math"
 	"time"
 
 	"github.com/duovar/duovar/clients/wire"
@@ -122,7 +123,12 @@ func (s serverEnd) Close(code int, _ string) {
 	}
 }
 
-func (s serverEnd) Backlog() int { return 0 }
+func (s serverEnd) Backlog() int {
+	if s.world.now < s.process.node.cloggedUntil {
+		return math.MaxInt32
+	}
+	return 0
+}
 
 func (s serverEnd) Flush() {
 	if s.hungUp {
