@@ -9,7 +9,7 @@ import (
 )
 
 // pages answers every request that is not a WebSocket upgrade.
-func pages(ready func() bool) http.Handler {
+func pages(ready func() bool, admin http.HandlerFunc) http.Handler {
 	mux := http.NewServeMux()
 	mux.Handle("GET /", http.FileServerFS(demo.Files))
 	mux.HandleFunc("GET /duovar.js", func(w http.ResponseWriter, _ *http.Request) {
@@ -17,6 +17,9 @@ func pages(ready func() bool) http.Handler {
 		w.Header().Set("Access-Control-Allow-Origin", "*") // a module from another origin needs it
 		_, _ = w.Write(js.Source)
 	})
+	for _, pattern := range []string{"GET /admin/", "POST /admin/", "GET /metrics"} {
+		mux.Handle(pattern, admin)
+	}
 	mux.HandleFunc("GET /livez", func(w http.ResponseWriter, _ *http.Request) {
 		_, _ = fmt.Fprintln(w, "ok")
 	})

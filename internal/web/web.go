@@ -2,6 +2,7 @@
 package web
 
 import (
+	"cmp"
 	"context"
 	"crypto/tls"
 	"errors"
@@ -36,6 +37,8 @@ type Backend struct {
 	Play func(conn *socket.Conn, game, address string) socket.Handler
 	// Scratch, if set, takes WebSocket connections to every other path.
 	Scratch *Endpoint
+	// Admin, if set, serves /admin and /metrics.
+	Admin http.Handler
 }
 
 // Endpoint is a protocol that runs over WebSocket.
@@ -68,7 +71,7 @@ type Server struct {
 // Serve answers on a listener until Shutdown. Until Open, it is alive but not ready, and upgrades wait.
 func Serve(listener net.Listener, config Config) *Server {
 	s := &Server{config: config, opened: make(chan struct{})}
-	s.pages = pages(s.ready)
+	s.pages = pages(s.ready, s.admin)
 	timeout := config.Settings.Limits.UpgradeTimeout
 	s.http = http.Server{
 		Handler:           http.HandlerFunc(s.route),
@@ -103,6 +106,15 @@ func (s *Server) ready() bool {
 		return s.backend.Ready()
 	default:
 		return false
+	}
+}
+
+func (s *Server) admin(w http.ResponseWriter, r *http.Request) {
+	select {
+	case <-s.opened:
+		cmp.Or(s.backend.Admin, http.NotFoundHandler()).ServeHTTP(w, r)
+	default:
+		http.Error(w, "The server is still starting. Try again.", http.StatusServiceUnavailable)
 	}
 }
 

@@ -1,0 +1,164 @@
+package main
+
+import (
+	"errors"
+	"fmt"
+	"io"
+	"slices"
+	"time"
+	"unicode/utf8"
+
+	"github.com/nats-io/nats.go"
+	"github.com/spf13/cobra"
+
+	"github.com/duovar/duovar/clients/wire"
+	"github.com/duovar/duovar/internal/admin"
+	"github.com/duovar/duovar/internal/broker"
+	"github.com/duovar/duovar/internal/owner"
+)
+
+// adminCall is one run of a subcommand of admin. Its flags fill request.
+type adminCall struct {
+	request wire.AdminRequest
+	life    time.Duration
+	args    []string
+	out     io.Writer
+	ask     func(game string) (*admin.Answer, error)
+}
+
+func init() {
+	group := &cobra.Command{
+		Use:     "admin",
+		Short:   "Open the dashboard, moderate players and rotate keys",
+		Example: "  duovar admin login\n  duovar admin ban chess @ada --for 48h --reason cheating",
+		Args:    cobra.NoArgs,
+		RunE:    func(cmd *cobra.Command, _ []string) error { return cmd.Help() },
+	}
+	add := func(use, short, op string, args int, run func(*adminCall) error) (*cobra.Command, *adminCall) {
+		call := &adminCall{request: wire.AdminRequest{Op: op}}
+		command := &cobra.Command{Use: use, Short: short, Args: cobra.ExactArgs(args)}
+		call.bind(command, run)
+		group.AddCommand(command)
+		return command, call
+	}
+	const told = "`text` that the player is shown"
+
+	command, call := add("login", "Print a link that opens the dashboard", wire.OpToken, 0, (*adminCall).login)
+	command.Flags().DurationVar(&call.life, "for", 12*time.Hour, "how long the link works")
+	command, call = add("token dashboard|metrics", "Print a token for the Authorization header", wire.OpToken, 1, (*adminCall).token)
+	command.Flags().DurationVar(&call.life, "for", 0, "how long it works (default 12h for the dashboard, ten years for metrics)")
+	command.ValidArgs = []string{wire.ScopeDashboard, wire.ScopeMetrics}
+	add("revoke", "End every link and token given out so far", wire.OpRevoke, 0, func(c *adminCall) error {
+		return c.report("", func(*admin.Answer) string { return "Revoked every dashboard link and metrics token." })
+	})
+
+	command, call = add("remove GAME PLAYER", "Take a player out of a game, and disconnect them", wire.OpRemove, 2, (*adminCall).moderate)
+	command.Flags().StringVar(&call.request.Reason, "reason", "", told)
+	command, call = add("ban GAME PLAYER", "Remove a player, and keep them out", wire.OpBan, 2, (*adminCall).moderate)
+	command.Flags().StringVar(&call.request.Reason, "reason", "", told)
+	command.Flags().DurationVar(&call.life, "for", 0, "how long the ban lasts (default for good)")
+	add("unban GAME PLAYER", "Let a player back in", wire.OpUnban, 2, (*adminCall).moderate)
+	add("bans GAME", "List a game's bans, as lines of JSON", wire.OpSurvey, 1, (*adminCall).bans)
+	add("erase GAME PLAYER", "Remove a player, and delete their data for good", wire.OpErase, 2, (*adminCall).moderate)
+
+	add("rotate-keys", "Sign with a new key, while the old ones stay good", wire.OpRotateKeys, 0, func(c *adminCall) error {
+		return c.report("", func(a *admin.Answer) string {
+			return fmt.Sprintf("Added a key, which starts to sign in %s. Keys: %d.", owner.KeyWait, a.Keys)
+		})
+	})
+	command, call = add("retire-keys --keep N", "Drop old keys; guests whose tokens they signed lose their saves", wire.OpRetireKeys, 0, func(c *adminCall) error {
+		return c.report("", func(a *admin.Answer) string { return fmt.Sprintf("Keys left: %d.", a.Keys) })
+	})
+	command.Flags().Uint64Var((*uint64)(&call.request.Keep), "keep", 0, "how many of the newest keys stay")
+	root.AddCommand(group)
+}
+
+func (c *adminCall) bind(command *cobra.Command, run func(*adminCall) error) {
+	var server broker.Config
+	command.Flags().StringVar(&server.Data, "data", "./duovar-data", "the running server's data `folder`")
+	remoteFlags(command, &server.Remote)
+	command.RunE = func(cmd *cobra.Command, args []string) (err error) {
+		switch {
+		case cmd.Flags().Changed("for") && c.life < time.Second:
+			return errors.New("--for must be at least 1s")
+		case slices.ContainsFunc(append(args, c.request.Reason), func(text string) bool { return !utf8.ValidString(text) }):
+			return errors.New("arguments must be UTF-8 text")
+		case slices.Contains(args, ""):
+			return fmt.Errorf("an argument is empty; usage: %s", cmd.UseLine())
+		case server.URL == "":
+			if server.Remote, err = broker.Admin(server.Data); err != nil {
+				return err
+			}
+		}
+		// Ask reports a missing permission itself.
+		conn, err := server.Connect(nats.ErrorHandler(func(*nats.Conn, *nats.Subscription, error) {}))
+		if err != nil {
+			return err
+		}
+		defer conn.Close()
+		c.args, c.out = args, cmd.OutOrStdout()
+		c.ask = func(game string) (*admin.Answer, error) {
+			c.request.TTL = wire.Count(c.life.Milliseconds())
+			return admin.Ask(cmd.Context(), conn, game, c.request)
+		}
+		return run(c)
+	}
+}
+
+func (c *adminCall) report(game string, say func(*admin.Answer) string) error {
+	answer, err := c.ask(game)
+	if err == nil {
+		_, err = fmt.Fprintln(c.out, say(answer))
+	}
+	return err
+}
+
+// login puts the token in the link's fragment, which browsers never send.
+func (c *adminCall) login() error {
+	c.request.Scope = wire.ScopeDashboard
+	return c.report("", func(a *admin.Answer) string { return a.Dashboard + "#token=" + a.Token })
+}
+
+func (c *adminCall) token() error {
+	if c.request.Scope = c.args[0]; c.life == 0 && c.request.Scope == wire.ScopeMetrics {
+		c.life = 10 * 365 * 24 * time.Hour
+	} else if c.life == 0 {
+		c.life = 12 * time.Hour
+	}
+	return c.report("", func(a *admin.Answer) string { return a.Token })
+}
+
+func (c *adminCall) moderate() error {
+	c.request.Player = c.args[1]
+	return c.report(c.args[0], func(a *admin.Answer) string {
+		switch op := c.request.Op; {
+		case op == wire.OpErase:
+			return fmt.Sprintf("Erased. Variables deleted: %d.", a.Deleted)
+		case op == wire.OpUnban:
+			return "Unbanned."
+		case op == wire.OpRemove:
+			return "Removed."
+		case a.Removed:
+			return "Banned and removed."
+		}
+		return "Banned. They were not in the game."
+	})
+}
+
+func (c *adminCall) bans() error {
+	c.request.Of = "bans"
+	for {
+		page, err := c.ask(c.args[0])
+		if err != nil {
+			return err
+		}
+		for _, row := range page.Rows {
+			if _, err := fmt.Fprintln(c.out, row); err != nil {
+				return err
+			}
+		}
+		if c.request.After = page.Next; page.Next == "" {
+			return nil
+		}
+	}
+}

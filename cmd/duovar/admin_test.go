@@ -1,0 +1,97 @@
+package main
+
+import (
+	"encoding/json"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"regexp"
+	"strings"
+	"testing"
+
+	sdk "github.com/duovar/duovar/clients/go"
+	"github.com/duovar/duovar/duovartest"
+)
+
+// blocksOf returns the text of a manual page's examples in one language.
+func blocksOf(t *testing.T, page, language string) (blocks []string) {
+	t.Helper()
+	text, err := os.ReadFile("../../docs/" + page)
+	for _, found := range regexp.MustCompile("(?s)```"+language+"\n(.*?)```").FindAllStringSubmatch(string(text), -1) {
+		blocks = append(blocks, found[1])
+	}
+	if len(blocks) == 0 {
+		t.Fatalf("%s has no %s: %v", page, language, err)
+	}
+	return blocks
+}
+
+// shellWith returns a function that runs a script in one folder, with duovar as a command, and returns all that it prints.
+func shellWith(t *testing.T, programs ...string) func(script string, environment ...string) string {
+	for _, name := range append(programs, "sh") {
+		if _, err := exec.LookPath(name); err != nil && os.Getenv("CI") != "" {
+			t.Fatal(err)
+		} else if err != nil {
+			t.Skip("SKIPPED:", err)
+		}
+	}
+	program := duovar(t)
+	t.Chdir(program.Dir)
+	return func(script string, environment ...string) string {
+		cmd := exec.CommandContext(t.Context(), "sh", "-ec", `duovar() { "$0" "$@"; }; `+script, program.Path)
+		cmd.Env = append(program.Env, environment...)
+		output, _ := cmd.CombinedOutput()
+		return strings.TrimSpace(string(output))
+	}
+}
+
+func TestTheOperationsManualRuns(t *testing.T) {
+	transcript := "\n" + strings.Join(blocksOf(t, "operations.md", "console"), "")
+	s, run := duovartest.Start(t), shellWith(t, "curl")
+	for _, step := range strings.Split(strings.ReplaceAll(transcript, "http://127.0.0.1:7420", s.HTTPURL), "\n$ ")[1:] {
+		command, want, _ := strings.Cut(step, "\n")
+		pattern := "^" + strings.ReplaceAll(regexp.QuoteMeta(strings.TrimSpace(want)), "…", `\S+`) + "$"
+		if got := run(command, "DUOVAR_DATA="+s.Data, "no_proxy=*"); !regexp.MustCompile(pattern).MatchString(got) {
+			t.Errorf("$ %s\n%s\nwant\n%s", command, got, want)
+		}
+	}
+}
+
+func TestTheAccountsManualRuns(t *testing.T) {
+	blocks := func(language string) []string { return blocksOf(t, "accounts.md", language) }
+	setUp, files, signer, profile := blocks("sh"), blocks("yaml"), blocks("js")[0], blocks("json")[0]
+	run := shellWith(t, "openssl", "node")
+	run(strings.Join(setUp, ""))
+	token := run(`node --input-type=module --eval "$SOURCE"`, "SOURCE="+signer)
+	for _, file := range files {
+		s := duovartest.Start(t, duovartest.Settings(file))
+		ada, err := sdk.Dial(t.Context(), s.URL, "chess", sdk.WithToken(token))
+		if err != nil {
+			t.Fatal(err)
+		}
+		room, err := ada.CreateRoom(t.Context())
+		if err != nil {
+			t.Fatal(err)
+		}
+		if got, _ := json.Marshal(room.Roster().Profiles[0]); string(got)+"\n" != profile {
+			t.Errorf("the profile is %s", got)
+		}
+		ada.Close()
+	}
+}
+
+func TestAdminExplainsMistakes(t *testing.T) {
+	s := duovartest.Start(t)
+	for words, args := range map[string][]string{
+		"such as @ada%2El":           {"ban", "chess", "ada.l"},
+		"--for must be at least 1s":  {"ban", "chess", "@ada", "--for", "-1h"},
+		"an argument is empty":       {"erase", "", "@ada"},
+		"must be UTF-8":              {"ban", "chess", "@ada", "--reason", "\xff"},
+		"is not banned":              {"unban", "chess", "@ada"},
+		"scope dashboard or metrics": {"token", "root"},
+		"keep must say":              {"retire-keys"},
+	} {
+		expectExit(t, duovar(t, append([]string{"admin", "--data", s.Data}, args...)...), 1, words)
+	}
+	expectExit(t, duovar(t, "admin", "login", "--data", filepath.Join(s.Data, "elsewhere")), 1, "no duovar is running")
+}
