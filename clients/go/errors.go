@@ -88,7 +88,7 @@ func fatal(lost error) error {
 		case wire.CloseReplaced:
 			return ErrReplaced
 		case wire.CloseBadToken:
-			return wire.Errorf(wire.CodeBadToken, "the token is forged, expired or from another server; connect without it to be a new guest")
+			return wire.Errorf(wire.CodeBadToken, "the token was refused: %s", closed.reason)
 		case wire.CloseForbidden:
 			return wire.Errorf(wire.CodeForbidden, "the player or game is not allowed here: %s", closed.reason)
 		}

@@ -37,7 +37,7 @@ func TestPairPlaysAMatch(t *testing.T) {
 	r.ok(r.receive(b).Decode(&move))
 	equal(r, move.Move, "e4")
 	binary := r.receive(b)
-	equal(r, fmt.Sprint(binary.From, binary.Seq, binary.Binary, []byte(binary.Data)), fmt.Sprint(a.Seat, 2, true, []byte{0, 255}))
+	equal(r, fmt.Sprint(binary.From, binary.Seq, binary.Binary, string(binary.Data)), fmt.Sprint(a.Seat, 2, true, "\x00\xff"))
 	equal(r, len(r.receive(b).Data), 0)
 	r.ends(b, duovar.ErrOpponentLeft)
 	r.ends(a, duovar.ErrLeft)

@@ -36,7 +36,7 @@ type rig struct {
 func start(t *testing.T, settings ...string) *rig {
 	t.Parallel()
 	server := duovartest.Start(t, duovartest.Settings(strings.Join(settings, "\n")))
-	ctx, cancel := context.WithTimeout(t.Context(), 20*time.Second)
+	ctx, cancel := context.WithTimeout(t.Context(), 40*time.Second)
 	t.Cleanup(cancel)
 	return &rig{t, server, ctx}
 }

@@ -15,10 +15,10 @@ import (
 	"github.com/gobwas/ws"
 )
 
-// Socket is a WebSocket client that costs one read and one write a message, so that the server,
-// and not the driver, is what runs out of CPU.
+// Socket is a WebSocket client that costs one read and one write a message, which is as little
+// as the server can spend.
 type Socket struct {
-	conn     net.Conn
+	conn     stream
 	onFrame  func(binary bool, frame []byte)
 	frozen   atomic.Bool
 	closing  atomic.Bool
@@ -51,7 +51,7 @@ func Dial(ctx context.Context, url string) (*Socket, error) {
 	if err != nil {
 		return nil, fmt.Errorf("connecting to %s: %w", url, err)
 	}
-	s := &Socket{conn: conn, finished: make(chan struct{})}
+	s := &Socket{conn: lean(conn), finished: make(chan struct{})}
 	if early != nil {
 		sent, _ := early.Peek(early.Buffered())
 		s.partial = bytes.Clone(sent)
@@ -66,7 +66,7 @@ func (s *Socket) Listen(onFrame func(binary bool, frame []byte), onFailure func(
 	go func() {
 		err := s.feed(nil)
 		if err == nil {
-			err = readAll(s.conn, s.feed)
+			err = s.conn.readAll(s.feed)
 		}
 		if !s.closing.Load() && !s.frozen.Load() {
 			onFailure(fmt.Errorf("the server dropped a player: %w", err))
@@ -78,11 +78,18 @@ func (s *Socket) Listen(onFrame func(binary bool, frame []byte), onFailure func(
 	}()
 }
 
-// readPlainly passes all that arrives to feed.
-func readPlainly(conn net.Conn, feed func([]byte) error) error {
+type stream interface {
+	net.Conn
+	// readAll passes all that arrives to feed, until either fails.
+	readAll(feed func([]byte) error) error
+}
+
+type plainStream struct{ net.Conn }
+
+func (s plainStream) readAll(feed func([]byte) error) error {
 	buffer := make([]byte, 4<<10)
 	for {
-		n, err := conn.Read(buffer)
+		n, err := s.Read(buffer)
 		if err = errors.Join(feed(buffer[:n]), err); err != nil {
 			return err
 		}

@@ -1,0 +1,7 @@
+//go:build !linux
+
+package bench
+
+import "net"
+
+func lean(conn net.Conn) stream { return plainStream{conn} }

@@ -1,5 +1,0 @@
-//go:build !unix
-
-package bench
-
-var readAll = readPlainly
