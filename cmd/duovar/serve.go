@@ -133,8 +133,9 @@ func (f *serveFlags) announce(w io.Writer, a server.Addresses) error {
 
   Demo       %s/
   WebSocket  %s/v1/GAME
+  Dashboard  %s/admin/ ("duovar admin login" signs you in)
   Watch      %s
 
-`, strings.Join(append([]string{a.HTTP}, a.Network...), "/\n             "), a.WebSocket, a.Watch)
+`, strings.Join(append([]string{a.HTTP}, a.Network...), "/\n             "), a.WebSocket, a.HTTP, a.Watch)
 	return err
 }

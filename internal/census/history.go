@@ -33,10 +33,9 @@ type history struct {
 // Tick closes the present sample if it is due.
 func (h *history) Tick(now time.Time) {
 	h.now.At = now.UnixMilli()
-	if n := len(h.samples); n > 0 {
-		if age := h.now.At - h.samples[n-1].At; age >= 0 && age < sampleInterval.Milliseconds() {
-			return
-		}
+	// Going by the clock's own divisions keeps the samples from drifting, which would leave gaps in a chart.
+	if n, every := len(h.samples), sampleInterval.Milliseconds(); n > 0 && h.now.At/every == h.samples[n-1].At/every {
+		return
 	}
 	h.samples = append(h.samples[max(len(h.samples)+1-keptSamples, 0):], h.now)
 	h.now = Sample{At: h.now.At, Online: h.now.Online, Waiting: h.now.Waiting, Playing: h.now.Playing}

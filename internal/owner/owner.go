@@ -11,6 +11,7 @@ import (
 	"github.com/duovar/duovar/clients/wire"
 	"github.com/duovar/duovar/cloudvar"
 	"github.com/duovar/duovar/heartbeat"
+	"github.com/duovar/duovar/internal/census"
 	"github.com/duovar/duovar/internal/identity"
 	"github.com/duovar/duovar/internal/link"
 	"github.com/duovar/duovar/internal/settings"
@@ -60,6 +61,10 @@ type Owner struct {
 	// mailed counts all mail, so that a gateway that is forgotten and returns sees a gap.
 	mailed uint64
 	feeds  feeds
+	census *census.Census
+	rotation
+	// outboxBytes is the size of the match events that wait for the history.
+	outboxBytes int
 	// parsed is reused for each request.
 	parsed wire.Request
 
@@ -79,7 +84,7 @@ func New(store *cloudvar.Store, config Config) (*Owner, error) {
 	o.vars = vars.New(vars.Config{Store: store, Settings: config.Settings, Now: config.Now, Playing: o.rules.Playing})
 	o.rules.Admit = o.vars.AdmitQueue
 	o.readClock()
-	for _, restore := range []func() error{o.recoverKeys, o.recoverSessions, o.rules.Recover} {
+	for _, restore := range []func() error{o.recoverKeys, o.recoverRotation, o.recoverOutbox, o.recoverSessions, o.rules.Recover, o.startCensus} {
 		if err := restore(); err != nil {
 			return nil, fmt.Errorf("the saved state is damaged; restore a backup: %w", err)
 		}
@@ -98,13 +103,16 @@ func (o *Owner) readClock() {
 // Deliver takes a packet from a gateway or a back end.
 func (o *Owner) Deliver(packet link.Packet) {
 	o.readClock()
-	if packet.Subject == link.CallSubject {
+	switch packet.Subject {
+	case link.CallSubject:
 		o.call(packet)
-		return
-	}
-	var intents link.Intents
-	if link.Decode(packet.Data, &intents) == nil {
-		o.receive(&intents)
+	case link.OutboxSubject:
+		o.serveOutbox(packet)
+	default:
+		var intents link.Intents
+		if link.Decode(packet.Data, &intents) == nil {
+			o.receive(&intents)
+		}
 	}
 }
 
@@ -118,6 +126,8 @@ func (o *Owner) Tick() {
 	for budget := expiryBudget; budget > 0 && o.store.Expire(o.Now().UnixMilli()); budget-- {
 	}
 	o.tellPositions()
+	o.promoteKey()
+	o.census.Tick(o.Now())
 }
 
 // Full reports whether enough has gathered for one commit.

@@ -13,6 +13,7 @@ import (
 	"sync"
 	"time"
 
+	"github.com/duovar/duovar/internal/admin"
 	"github.com/duovar/duovar/internal/broker"
 	"github.com/duovar/duovar/internal/gateway"
 	"github.com/duovar/duovar/internal/natsapi"
@@ -85,16 +86,21 @@ func Start(ctx context.Context, config Config) (_ *Server, err error) {
 		return nil, err
 	}
 	s.scratch = scratch.New(s.node.Gateway(), config.Settings, config.Log)
-	if err := natsapi.ServeRequests(s.node.Messaging(), s.node.Ready); err != nil {
+	if err := errors.Join(natsapi.ServeRequests(s.node.Messaging(), s.node.Ready), natsapi.ServeHistory(s.node.Messaging(), s.node.History())); err != nil {
 		s.Stop()
 		return nil, err
 	}
 	s.web.Open(web.Backend{
 		Ready:   s.node.Ready,
 		Play:    s.play,
+		Admin:   admin.Handler(s.node, config.Settings, config.Log),
 		Scratch: &web.Endpoint{MaxFrame: scratch.MaxFrame, Open: s.scratch.Open, Refuse: scratch.Refuse},
 	})
 	s.Addresses = addresses(config, listener.Addr().(*net.TCPAddr), secure != nil, s.node.NATSURL())
+	if err := admin.Serve(s.node, s.HTTP); err != nil {
+		s.Stop()
+		return nil, err
+	}
 	return s, nil
 }
 

@@ -7,6 +7,7 @@ import (
 	"net/netip"
 	"os"
 	"path"
+	"path/filepath"
 	"regexp"
 	"strings"
 	"time"
@@ -37,11 +38,12 @@ func Parse(file string, text []byte) (*Settings, error) {
 		"games": func(v value) {
 			v.each(func(name string, v value) {
 				v.check(wire.CheckGame(name))
-				s.Games[name] = readGame(v)
+				s.Games[name] = readGame(v, filepath.Dir(file))
 			})
 		},
 		"limits":            func(v value) { readLimits(v, &s.Limits) },
 		"listed_games_only": flag(&s.ListedGamesOnly),
+		"public_metrics":    flag(&s.PublicMetrics),
 		"origins":           list(&s.Origins, parseOrigin),
 		"trusted_proxies":   list(&s.TrustedProxies, parseNetwork),
 	})
@@ -51,9 +53,10 @@ func Parse(file string, text []byte) (*Settings, error) {
 	return s, nil
 }
 
-func readGame(v value) Game {
+func readGame(v value, folder string) Game {
 	game := Game{Queues: map[string]pairing.Settings{}}
-	v.fill(fields{
+	guests := true
+	given := v.fill(fields{
 		"queues": func(v value) {
 			v.each(func(name string, v value) {
 				v.check(wire.CheckQueue(name))
@@ -61,7 +64,13 @@ func readGame(v value) Game {
 			})
 		},
 		"protected": list(&game.Protected, parsePrefix),
+		"history":   flag(&game.History),
+		"accounts":  accounts(&game.Accounts, folder),
+		"guests":    flag(&guests),
 	})
+	if game.NoGuests = !guests; game.NoGuests && len(game.Accounts) == 0 {
+		given["guests"].fail("is false, so nobody could play; give the back end's key under accounts")
+	}
 	return game
 }
 
@@ -110,7 +119,7 @@ func readWindow(v value) *pairing.Window {
 }
 
 func readLimits(v value, l *Limits) {
-	v.fill(fields{
+	given := v.fill(fields{
 		"messages_per_second":     number(&l.MessagesPerSecond, 0, plenty),
 		"bytes_per_second":        size(&l.BytesPerSecond),
 		"watches":                 number(&l.Watches, 0, plenty),
@@ -119,12 +128,20 @@ func readLimits(v value, l *Limits) {
 		"code_guesses_per_minute": number(&l.CodeGuessesPerMinute, 0, plenty),
 		"connections":             number(&l.Connections, 0, plenty),
 		"rooms_per_game":          number(&l.RoomsPerGame, 0, plenty),
+		"history_age":             duration(&l.HistoryAge, 0, 10*365*24*time.Hour),
+		"history_bytes":           size(&l.HistoryBytes),
 		"player":                  quota(&l.Player),
 		"match":                   quota(&l.Match),
 		"game":                    quota(&l.Game),
 		"unlisted":                quota(&l.Unlisted),
 		"total":                   quota(&l.Total),
 	})
+	if l.HistoryAge > 0 && l.HistoryAge < time.Second {
+		given["history_age"].fail("must be 0 (no end) or at least 1s, not %v", l.HistoryAge)
+	}
+	if l.HistoryBytes > 0 && l.HistoryBytes < 64<<10 {
+		given["history_bytes"].fail("must be 0 (no end) or at least 64KiB, which holds any one event, not %d", l.HistoryBytes)
+	}
 }
 
 func quota(q *Quota) func(value) {

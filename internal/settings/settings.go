@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/duovar/duovar/clients/wire"
+	"github.com/duovar/duovar/internal/identity"
 	"github.com/duovar/duovar/pairing"
 )
 
@@ -22,6 +23,8 @@ type Settings struct {
 	Origins []string
 	// TrustedProxies are the peers whose X-Forwarded-For header is believed.
 	TrustedProxies []netip.Prefix
+	// PublicMetrics serves /metrics without a token.
+	PublicMetrics bool
 }
 
 // Game is a listed game.
@@ -29,6 +32,11 @@ type Game struct {
 	Queues map[string]pairing.Settings
 	// Protected holds prefixes of variables that only back ends may write. * stands for a player or match.
 	Protected []string
+	// Accounts check the tokens that the game's back end signs.
+	Accounts []identity.AccountKey
+	NoGuests bool
+	// History keeps its match events for back ends to read later.
+	History bool
 }
 
 // Limits bound what players can cost. 0 turns one off.
@@ -47,6 +55,10 @@ type Limits struct {
 	Connections int
 
 	RoomsPerGame int
+
+	// For the match events of all games that keep a history.
+	HistoryAge   time.Duration
+	HistoryBytes int
 
 	// Quotas of variables. Unlisted is shared by all games that the settings do not list, and is part of Total.
 	Player, Match, Game, Unlisted, Total Quota
@@ -68,6 +80,8 @@ func Default() *Settings {
 		CodeGuessesPerMinute:  60,
 		Connections:           100_000,
 		RoomsPerGame:          10_000,
+		HistoryAge:            7 * 24 * time.Hour,
+		HistoryBytes:          256 << 20,
 		Player:                Quota{Variables: 1000, Bytes: 1 << 20},
 		Match:                 Quota{Variables: 1000, Bytes: 1 << 20},
 		Game:                  Quota{Variables: 1_000_000, Bytes: 128 << 20},
