@@ -1,6 +1,7 @@
 package script
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"slices"
@@ -16,7 +17,7 @@ var errGameServerUsage = errors.New(`write "gameserver NAME" and then "starts [C
 func (s *Script) parseGameServer(words []string) (func(*run) error, error) {
 	words, within, err := cutDuration(words, "within")
 	if err != nil || len(words) < 2 || len(words) > 3 || !playerName.MatchString(words[0]) {
-		return nil, errors.Join(errGameServerUsage, err)
+		return nil, cmp.Or(err, errGameServerUsage)
 	}
 	name, verb := words[0], words[1]
 	var argument any

@@ -78,7 +78,7 @@ func (s *Script) parseLine(number int, line string) error {
 	if err != nil || len(words) == 0 {
 		return err
 	}
-	if strings.ToValidUTF8(text, "") != text || strings.ContainsRune(text, 0) {
+	if strings.ToValidUTF8(text, "") != text {
 		return errors.New("this is not UTF-8 text; save the file as UTF-8")
 	}
 	next := step{line: number, text: text}

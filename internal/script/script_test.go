@@ -56,6 +56,9 @@ func TestFaultyLines(t *testing.T) {
 		"node 2 crashes":                   "there is no node 2",
 		"queue default siez=3":             "siez",
 		"queue default size=1":             "size",
+		"gameserver east dies":             "no line before this one starts",
+		"gameserver east starts many":      "starts [CAPACITY]",
+		"\x1b[1mann queues":                "control character",
 		"players wait":                     "scripts use that word",
 		"players ann":                      "named twice",
 	} {

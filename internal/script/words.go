@@ -20,6 +20,8 @@ scan:
 		switch {
 		case escaped:
 			escaped = false
+		case unicode.IsControl(c) && !unicode.IsSpace(c):
+			return nil, "", fmt.Errorf("the line has the control character %U; save the file as plain UTF-8 text", c)
 		case c == '"':
 			quoted = !quoted
 		case quoted:

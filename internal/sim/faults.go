@@ -25,7 +25,10 @@ func (s *sim) fairWeather() world.Weather {
 	weather := world.Weather{Delay: pick(s, 0, time.Millisecond, fairDelay), Duplication: pick(s, 0, 0, 0.05)}
 	s.trace("sim", "%d nodes, weather %+v, habits %+v", len(s.Nodes), weather, s.habits)
 	for _, name := range queues {
-		s.trace("sim", "queue %s: %+v %+v", name, s.queue(name), s.queue(name).Rating)
+		q := s.queue(name)
+		window := q.Rating
+		q.Rating = nil // or its address would be printed
+		s.trace("sim", "queue %s: %+v, rating window %+v", name, q, window)
 	}
 	return weather
 }
