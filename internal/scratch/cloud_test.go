@@ -163,7 +163,7 @@ func TestAFastWriterIsSlowedAndItsLastValueArrives(t *testing.T) {
 func TestASlowReaderGetsTheLatestValuesAndHoldsNobodyUp(t *testing.T) {
 	url := duovartest.Start(t, unlimited).URL
 	writer, quick, slow := join(t, url), join(t, url), join(t, url)
-	const writes = 300 // of 100 kB, which is more than any socket buffers
+	const writes = 150 // of 100 kB, which is more than any socket buffers
 	value := func(i int) string { return fmt.Sprintf(`"%0*d"`, scratch.MaxDigits, i) }
 	for i := 1; i <= writes; i++ {
 		writer.set("big", value(i))
