@@ -6,7 +6,7 @@ import { table } from "./table.js";
 
 /** @typedef {{ player: string, profile?: any, state: string }} Player */
 
-const LONG_VALUE = 60;
+const LONG_VALUE = 50;
 
 /** @param {string} id */
 const short = (id) => Object.assign(element("code", id.slice(0, 8)), { title: id });
@@ -56,7 +56,7 @@ function lists(game) {
       columns: [
         ["Code", (row) => (row.private ? badge("private") : element("code", row.code))],
         ["Queue", (row) => typed(row.queue)],
-        ["State", (row) => badge(row.begun ? "begun" : "open")],
+        ["State", (row) => badge(row.begun ? "begun" : "filling")],
         ["Players, host first", seats, "wide"],
         ["Seats", (row) => `${row.players.length} of ${row.size}`, "number"],
       ],
