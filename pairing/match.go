@@ -53,8 +53,7 @@ type Seat struct {
 	// Left is why the seat is empty, if it is.
 	Left    string `json:"left,omitzero"`
 	Rematch bool   `json:"rematch,omitzero"`
-	// Sent is the highest message number that the seat is known to have used.
-	Sent uint32 `json:"sent,omitzero"`
+	Sent    Sent   `json:"sent,omitzero"`
 	// Played is how many lockstep turns the seat had been given when it last heard that someone left.
 	Played *uint32 `json:"played,omitzero"`
 	// DroppedFrom is the first turn without an empty seat's input, once that is agreed.
@@ -190,7 +189,7 @@ func (r *Rules) vacate(p *Player, reason string) {
 }
 
 func (r *Rules) end(m *Match, reason string) {
-	sent := make([]uint32, len(m.Seats))
+	sent := make([]Sent, len(m.Seats))
 	for i := range m.Seats {
 		sent[i] = m.Seats[i].Sent
 	}

@@ -45,8 +45,8 @@ type Notice struct {
 	RetryMS int64  `json:"retry_ms,omitzero"`
 	Match   string `json:"match,omitzero"`
 	Seat    int    `json:"seat,omitzero"`
-	// Sent has each seat's last message number, if the player stayed to the end and is owed those messages.
-	Sent []uint32 `json:"sent,omitzero"`
+	// Sent is by seat, and set if the player stayed to the end and is owed those messages.
+	Sent []Sent `json:"sent,omitzero"`
 }
 
 func (n *Notice) event() wire.Event {

@@ -4,9 +4,19 @@ import "github.com/duovar/duovar/clients/wire"
 
 // Messages and turns bypass the rules. These are the few facts about them that all must agree on.
 
-// NoteSent records that a player's messages in a match have reached a number.
-func (r *Rules) NoteSent(p *Player, match string, sent uint32) {
-	if m := p.match; m != nil && m.ID == match && sent > m.Seats[p.seat].Sent {
+// Sent says how far a seat's messages have got.
+type Sent struct {
+	// Last is the highest number that the seat is known to have used.
+	Last uint32 `json:"last,omitzero"`
+	// Parting is what the others had not acknowledged when the player asked to go, in the relay's encoding.
+	// A client that has gone cannot send it again, so this is the copy that outlives a crash.
+	Parting []byte `json:"parting,omitzero"`
+}
+
+// NoteSent records how far a player's messages in a match have got.
+func (r *Rules) NoteSent(p *Player, match string, sent Sent) {
+	if m := p.match; m != nil && m.ID == match && (sent.Last > m.Seats[p.seat].Sent.Last || sent.Parting != nil) {
+		sent.Last = max(sent.Last, m.Seats[p.seat].Sent.Last)
 		m.Seats[p.seat].Sent = sent
 		r.unsaved.add(m)
 	}

@@ -57,7 +57,7 @@ func (s *Session) submit(in link.Intent, p pending) {
 }
 
 func (s *Session) weigh(p *pending, sign int) {
-	s.pendingBytes += sign * len(p.Frame)
+	s.pendingBytes += sign * (len(p.Frame) + len(p.Parting))
 	if p.blocks {
 		s.blocking += sign
 	}

@@ -114,6 +114,14 @@ func (s *Session) flushEnding() {
 	s.ending = nil
 }
 
+// parting returns the messages that would be lost in a crash once the client has gone.
+func (s *Session) parting() []byte {
+	if !s.playing() {
+		return nil
+	}
+	return s.seat.Tail()
+}
+
 // stand takes the session out of its seat. Unless it has moved on, the table keeps what it may come back for.
 func (s *Session) stand(movedOn bool) {
 	if s.seat == nil {

@@ -67,7 +67,7 @@ func split[T any](items []T, size func(*T) int) (parts [][]T) {
 }
 
 func intentSize(in *link.Intent) int {
-	size := 128 + len(in.Frame) + len(in.Prefix) + len(in.After)
+	size := 128 + len(in.Frame) + len(in.Parting) + len(in.Prefix) + len(in.After)
 	if in.Who != nil {
 		size += 256 + len(in.Who.Game) + len(in.Who.Profile)
 	}

@@ -215,7 +215,11 @@ func (s *Session) forward(r *request) bool {
 			s.stand(true)
 		}
 	}
-	s.submit(link.Intent{Kind: link.Request, Frame: bytes.Clone(r.frame)}, pending{blocks: true, reads: reads, joins: r.Op == wire.OpJoin})
+	in := link.Intent{Kind: link.Request, Frame: bytes.Clone(r.frame)}
+	if r.Op == wire.OpLeave || r.Op == wire.OpRematch {
+		in.Parting = s.parting()
+	}
+	s.submit(in, pending{blocks: true, reads: reads, joins: r.Op == wire.OpJoin})
 	return true
 }
 

@@ -176,7 +176,11 @@ func (s *Session) advance() {
 	if s.who.Player == "" {
 		s.remove()
 	} else if len(s.held) == 0 {
-		s.submit(link.Intent{Kind: s.farewell}, pending{})
+		in := link.Intent{Kind: s.farewell}
+		if s.farewell == link.Left {
+			in.Parting = s.parting()
+		}
+		s.submit(in, pending{})
 	}
 }
 

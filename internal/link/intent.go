@@ -57,6 +57,8 @@ type Intent struct {
 	// Sent is the number of the player's last message in Match.
 	Match string `cbor:"7,keyasint,omitempty"`
 	Sent  uint32 `cbor:"8,keyasint,omitempty"`
+	// Parting comes with a wish to go. It is the Run of those messages that are not acknowledged.
+	Parting []byte `cbor:"15,keyasint,omitempty"`
 
 	Who    *Who   `cbor:"9,keyasint,omitempty"`
 	Frame  []byte `cbor:"10,keyasint,omitempty"`

@@ -78,7 +78,7 @@ type Var struct {
 	Frame []byte `cbor:"2,keyasint"`
 }
 
-// Table is what a gateway needs to relay a match. With Ended it has only each seat's Sent,
+// Table is what a gateway needs to relay a match. With Ended it has only each seat's Sent and Parting,
 // and no seats at all for a player who did not stay to the end.
 type Table struct {
 	Match       string        `cbor:"1,keyasint"`
@@ -99,4 +99,5 @@ type Seat struct {
 	Left        string  `cbor:"5,keyasint,omitempty"`
 	Sent        uint32  `cbor:"6,keyasint,omitempty"`
 	DroppedFrom *uint32 `cbor:"7,keyasint,omitempty"`
+	Parting     []byte  `cbor:"8,keyasint,omitempty"`
 }

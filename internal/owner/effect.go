@@ -50,7 +50,7 @@ func (o *Owner) noteFor(e pairing.Effect) link.Note {
 	case *wire.Ended:
 		note = link.Note{Kind: link.Ended, Table: &link.Table{Match: event.Match}, Seat: e.Notice.Seat}
 		for _, sent := range e.Notice.Sent {
-			note.Table.Seats = append(note.Table.Seats, link.Seat{Sent: sent})
+			note.Table.Seats = append(note.Table.Seats, link.Seat{Sent: sent.Last, Parting: sent.Parting})
 		}
 	case *wire.Room:
 		note.InRoom = true
@@ -65,7 +65,7 @@ func (o *Owner) noteFor(e pairing.Effect) link.Note {
 func (o *Owner) table(m *pairing.Match) *link.Table {
 	table := &link.Table{Match: m.ID, Seats: make([]link.Seat, len(m.Seats)), Grace: m.Settings().Grace, TurnTimeout: m.Settings().TurnTimeout}
 	for i, seat := range m.Seats {
-		at := link.Seat{Presence: heartbeat.Offline, Left: seat.Left, Sent: seat.Sent, DroppedFrom: seat.DroppedFrom}
+		at := link.Seat{Presence: heartbeat.Offline, Left: seat.Left, Sent: seat.Sent.Last, Parting: seat.Sent.Parting, DroppedFrom: seat.DroppedFrom}
 		if s := o.sessions[playerKey{m.Game(), seat.Player}]; s != nil && seat.Left == "" {
 			if at.Generation, at.Since = s.Generation, s.Since; s.Open {
 				at.Gateway, at.Presence = s.Gateway, s.player.Presence()

@@ -55,7 +55,9 @@ func (o *Owner) note(g *gateway, note link.Note) {
 		size += len(v.Name) + len(v.Frame)
 	}
 	if note.Table != nil {
-		size += 64 * len(note.Table.Seats)
+		for _, seat := range note.Table.Seats {
+			size += 64 + len(seat.Parting)
+		}
 	}
 	g.notes = append(g.notes, note)
 	o.batch.Commit = true

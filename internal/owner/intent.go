@@ -3,6 +3,7 @@ package owner
 import (
 	"github.com/duovar/duovar/clients/wire"
 	"github.com/duovar/duovar/internal/link"
+	"github.com/duovar/duovar/pairing"
 )
 
 // apply carries out an intent if it is its connection's next, and answers it again if it is a repeat.
@@ -63,7 +64,7 @@ func (o *Owner) report(s *session, in *link.Intent) {
 	if p == nil {
 		return
 	}
-	o.rules.NoteSent(p, in.Match, in.Sent)
+	o.rules.NoteSent(p, in.Match, pairing.Sent{Last: in.Sent, Parting: in.Parting})
 	if in.Presence != p.Presence() {
 		o.rules.SetPresence(p, in.Presence, silence(in))
 	}

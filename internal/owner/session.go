@@ -135,7 +135,7 @@ func (o *Owner) part(s *session) {
 func (o *Owner) disconnect(s *session, in *link.Intent) {
 	o.hangUp(s, wire.CloseRestart)
 	if p := s.player; p != nil {
-		o.rules.NoteSent(p, in.Match, in.Sent)
+		o.rules.NoteSent(p, in.Match, pairing.Sent{Last: in.Sent, Parting: in.Parting})
 		if in.Kind == link.Left {
 			_ = o.rules.Leave(p, "") // a match on a game server goes on
 		}

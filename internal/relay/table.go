@@ -82,6 +82,7 @@ func (t *Table) Update(news *link.Table) {
 		}
 		at.Generation = max(at.Generation, s.Generation)
 		s.Seat = at
+		s.restore(at.Parting)
 		if at.Gateway != "" && at.Gateway != t.host.ID() && !slices.Contains(t.peers, at.Gateway) {
 			t.peers = append(t.peers, at.Gateway)
 		}
@@ -94,6 +95,7 @@ func (t *Table) End(news *link.Table) {
 	t.over = true
 	for i, at := range news.Seats {
 		t.seats[i].Sent = at.Sent
+		t.seats[i].restore(at.Parting)
 	}
 	t.refresh()
 }

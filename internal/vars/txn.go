@@ -28,7 +28,7 @@ func (t *txn) run(ops []wire.Request) ([]wire.OK, *wire.Error) {
 	if len(ops) == 0 || len(ops) > wire.MaxOps {
 		return nil, wire.Errorf(wire.CodeBadRequest, "ops must hold 1 to %d requests, not %d", wire.MaxOps, len(ops))
 	}
-	results := make([]wire.OK, len(ops))
+	results, written := make([]wire.OK, len(ops)), make([]int, 0, 1)
 	for i := range ops {
 		value, err := t.step(&ops[i])
 		if err != nil {
@@ -39,6 +39,12 @@ func (t *txn) run(ops []wire.Request) ([]wire.OK, *wire.Error) {
 		}
 		if value != "" {
 			results[i].Value = wire.Raw(value)
+		}
+		// A variable that has been written so far gets its revision at the end.
+		if d := t.draft(ops[i].Name); d.written && !d.next.Deleted() {
+			written = append(written, i)
+		} else if !d.written {
+			results[i].Rev = d.next.Rev
 		}
 	}
 	if err := t.checkQuotas(t.game, t.drafts); err != nil {
@@ -54,7 +60,7 @@ func (t *txn) run(ops []wire.Request) ([]wire.OK, *wire.Error) {
 			d.next = t.Store.SetUntil(t.game, d.next.Name, d.next.Value, d.next.Expires)
 		}
 	}
-	for i := range ops {
+	for _, i := range written {
 		results[i].Rev = t.draft(ops[i].Name).next.Rev
 	}
 	return results, nil

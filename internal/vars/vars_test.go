@@ -84,8 +84,9 @@ func TestTransactionIsWholeOrNothing(t *testing.T) {
 		{"op":"txn","ops":[{"op":"set","name":"shared.a","value":1},{"op":"set","name":"online","value":1}]} => forbidden
 		{"op":"txn","ops":[{"op":"set","name":"shared.a","value":1},{"op":"get","name":"shared.b","if_rev":3}]} => conflict
 		{"op":"txn","ops":[{"op":"txn"}]} => bad_request
+		{"op":"txn","ops":[{"op":"get","name":"shared.a"},{"op":"delete","name":"shared.a"}]} => {"results":[{},{}]}
 		{"op":"txn","ops":[]} => bad_request
-		{"op":"txn","ops":[{"op":"set","name":"shared.a","value":1},{"op":"add","name":"shared.a","by":2},{"op":"get","name":"shared.b"}]} => {"results":[{"rev":1},{"value":3,"rev":1},{}]}`)
+		{"op":"txn","ops":[{"op":"set","name":"shared.a","value":1},{"op":"add","name":"shared.a","by":2},{"op":"get","name":"shared.b"},{"op":"set","name":"shared.b","value":1}]} => {"results":[{"rev":1},{"value":3,"rev":1},{},{"rev":2}]}`)
 }
 
 func TestExpiredIsAbsentBeforeItIsDeleted(t *testing.T) {
