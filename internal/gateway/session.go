@@ -123,7 +123,8 @@ func (s *Session) evict(note *link.Note) {
 	}
 	reason := cmp.Or(note.Reason, "reconnect")
 	if note.Code == wire.CloseReplaced {
-		reason = "a newer connection took over"
+		// If the client was leaving, the newer connection got to the owner first, and the seat is still played.
+		reason, s.farewell = "a newer connection took over", link.Dropped
 	}
 	s.hangUp(note.Code, reason)
 	s.remove()

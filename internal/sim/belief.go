@@ -117,7 +117,7 @@ func (a *actor) offered(e *wire.Offer) {
 func (a *actor) matched(e *wire.Matched) {
 	s := a.sim
 	saved := s.ledger.matches[e.Match]
-	if saved != nil && saved.players == nil && saved.State == "over" {
+	if saved != nil && saved.players == nil && saved.ended {
 		saved.players, saved.seed = e.Players, e.Seed // it began and ended within one commit
 	}
 	switch {

@@ -79,6 +79,7 @@ type match struct {
 	// players and seed are as they were at the start.
 	players []string
 	seed    uint32
+	ended   bool
 }
 
 // place is where the log has a player.
@@ -227,7 +228,7 @@ func (s *sim) matchChanged(id string, v cloudvar.Var) (m *match, isNew bool) {
 		m.players, m.seed = ids(m.Seats), m.Seed
 		s.outcome.Matches++
 	}
-	if v.Deleted() || m.State == "over" {
+	if m.ended = m.ended || m.State == "over"; m.ended || v.Deleted() {
 		l.open = slices.DeleteFunc(l.open, func(other *match) bool { return other == m })
 	}
 	return m, isNew

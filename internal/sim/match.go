@@ -146,9 +146,12 @@ func (a *actor) heardInMatch(event wire.Event) {
 			a.turnCame(e)
 		}
 	case *wire.Desync:
-		if !st.turns.lost {
+		// A leaver's inputs can be lost with a node, and this is how that is told.
+		leaver := slices.ContainsFunc(st.players, func(id string) bool { return s.ledger.places[id].match != st.match })
+		if !st.turns.lost && (s.quiet() || !leaver) {
 			s.broke(Delivered, "%s was told of a desync, though all hashes are equal", a.name)
 		}
+		st.turns.lost, a.excused = true, true
 	}
 }
 
@@ -163,7 +166,7 @@ func (a *actor) received(e *wire.Message) {
 		s.broke(Isolated, "%s got message %d of seat %d, which was for another", a.name, index, e.From)
 	case index < from.next || e.Seq <= from.seq:
 		s.broke(Delivered, "%s got message %d of seat %d twice or out of order", a.name, index, e.From)
-	case from.left:
+	case from.left && !st.abandoned[st.index]: // a reloaded page may be sent again what the last one had
 		s.broke(Delivered, "%s got message %d of seat %d after the news that it had left", a.name, index, e.From)
 	default:
 		a.checkNoneMissed(e.From, index, "a later one")
