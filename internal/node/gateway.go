@@ -56,25 +56,28 @@ func (n *Node) send(ctx context.Context) {
 	}
 }
 
-func (n *Node) tick(ctx context.Context) {
+// everyTick runs a duty until ctx ends. Each has a goroutine, so that one that is stuck on NATS holds up no other.
+func everyTick(ctx context.Context, duty func()) {
 	ticker := time.NewTicker(heartbeat.Tick)
 	defer ticker.Stop()
 	for {
 		select {
 		case <-ticker.C:
+			duty()
 		case <-ctx.Done():
 			return
 		}
-		n.gateway.Tick()
-		n.roster.tick()
-		// The owner has by now given these players up, and another node can take them.
-		cutOff := !n.broker.Embedded() && n.roster.unheard() > link.Lease
-		if n.cutOff.Swap(cutOff) != cutOff && cutOff {
-			n.logger.Warn("cut off from NATS: sending players away until it is back")
-		}
-		if cutOff {
-			n.gateway.Dismiss("this node has lost NATS")
-		}
+	}
+}
+
+func (n *Node) dismissIfCutOff() {
+	// The owner has by now given these players up, and another node can take them.
+	cutOff := !n.broker.Embedded() && n.roster.unheard() > link.Lease
+	if n.cutOff.Swap(cutOff) != cutOff && cutOff {
+		n.logger.Warn("cut off from NATS: sending players away until it is back")
+	}
+	if cutOff {
+		n.gateway.Dismiss("this node has lost NATS")
 	}
 }
 

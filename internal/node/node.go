@@ -132,8 +132,11 @@ func (n *Node) start(ctx context.Context) (err error) {
 
 	running, cancel := context.WithCancel(context.WithoutCancel(ctx))
 	n.cancel = cancel
-	for _, loop := range []func(context.Context){n.receive, n.send, n.tick} {
+	for _, loop := range []func(context.Context){n.receive, n.send} {
 		n.running.Go(func() { loop(running) })
+	}
+	for _, duty := range []func(){n.gateway.Tick, n.roster.tick, n.dismissIfCutOff} {
+		n.running.Go(func() { everyTick(running, duty) })
 	}
 	n.running.Go(func() {
 		defer close(n.resigned)

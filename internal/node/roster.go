@@ -66,6 +66,10 @@ type roster struct {
 	// changed is signalled when a standby should look at once.
 	changed chan struct{}
 
+	// speaking keeps announcements in order. They are made outside mutex, as a connection
+	// blocks for seconds while it reconnects to a server that is silent.
+	speaking sync.Mutex
+
 	mutex sync.Mutex
 	clock heartbeat.Clock
 	self  Member
@@ -122,30 +126,35 @@ func (r *roster) hear(message *nats.Msg) {
 
 func (r *roster) tick() {
 	r.mutex.Lock()
-	defer r.mutex.Unlock()
 	now := r.now()
 	maps.DeleteFunc(r.peers, func(_ string, p peer) bool { return now-p.heard > ownerTimeout })
 	if r.self.Role == Owner && now-r.stepped > stuckTimeout {
 		r.self.Role = Stuck
 	}
-	if now-r.announced >= link.PingInterval-heartbeat.Tick && r.self.Role != gone {
+	due := now-r.announced >= link.PingInterval-heartbeat.Tick && r.self.Role != gone
+	r.mutex.Unlock()
+	if due {
 		r.announce()
 	}
 }
 
 func (r *roster) announce() {
+	r.speaking.Lock()
+	defer r.speaking.Unlock()
+	r.mutex.Lock()
 	r.announced = r.now()
 	text, _ := json.Marshal(r.self) // which operators can read too
+	r.mutex.Unlock()
 	// Failing to speak is the very thing that the others watch for.
 	_ = r.conn.Publish(rosterSubject, text)
 }
 
 func (r *roster) become(role Role, epoch uint64) {
 	r.mutex.Lock()
-	defer r.mutex.Unlock()
 	r.self.Role, r.self.Epoch = role, epoch
 	r.stepped = r.now()
 	r.vacantFrom = r.stepped + ownerTimeout
+	r.mutex.Unlock()
 	r.announce()
 }
 
