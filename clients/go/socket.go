@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"net/url"
+	"slices"
 	"strings"
 	"time"
 
@@ -32,7 +33,12 @@ func (o options) dialers(first, game string) ([]dialer, error) {
 		return []dialer{func(ctx context.Context) (socket, error) { return openBot(ctx, o.nats, game) }}, nil
 	}
 	var dialers []dialer
-	for _, address := range append([]string{first}, o.urls...) {
+	addresses := append([]string{first}, o.urls...)
+	for i, address := range addresses {
+		// A second turn for a node that has frozen would use up most of a player's grace.
+		if slices.Index(addresses, address) < i {
+			continue
+		}
 		switch scheme, _, _ := strings.Cut(strings.ToLower(address), "://"); scheme {
 		case "ws", "wss", "http", "https":
 			address = strings.TrimSuffix(address, "/") + "/v1/" + url.PathEscape(game)
