@@ -29,6 +29,7 @@ type site struct {
 	servers, nodes []*process
 	cables         map[*process]*cable
 	urls           []string
+	emptied        *process
 	conn           *nats.Conn
 }
 
@@ -69,8 +70,8 @@ func startSite(t *testing.T, flags ...string) *site {
 	return s
 }
 
-// withRole waits for a node to say that it has a role.
-func (s *site) withRole(role node.Role) *process {
+// withRole waits for a node, other than one to be spared, to say that it has a role.
+func (s *site) withRole(role node.Role, spared *process) *process {
 	s.t.Helper()
 	roster, err := s.conn.SubscribeSync("_duovar.nodes")
 	check(s.t, err)
@@ -80,7 +81,7 @@ func (s *site) withRole(role node.Role) *process {
 		check(s.t, err)
 		var m node.Member
 		check(s.t, json.Unmarshal(message.Data, &m))
-		if i := slices.IndexFunc(s.nodes, func(p *process) bool { return p.cmd.Process.Pid == m.PID }); i >= 0 && m.Role == role {
+		if i := slices.IndexFunc(s.nodes, func(p *process) bool { return p.cmd.Process.Pid == m.PID }); i >= 0 && m.Role == role && s.nodes[i] != spared {
 			return s.nodes[i]
 		}
 	}
@@ -114,22 +115,34 @@ type fault struct {
 	strike, heal func(*site, *process)
 }
 
-func owner(s *site) *process   { return s.withRole(node.Owner) }
-func standby(s *site) *process { return s.withRole(node.Standby) }
+func owner(s *site) *process { return s.withRole(node.Owner, nil) }
+
+// standby finds one that has players, which the node that was hurt last has not.
+func standby(s *site) *process { return s.withRole(node.Standby, s.emptied) }
+
+// victim finds the process for a fault.
+func (s *site) victim(f fault) *process {
+	p := f.aim(s)
+	if slices.Contains(s.nodes, p) {
+		s.emptied = p
+	}
+	return p
+}
 
 func on(act func(*process)) func(*site, *process) { return func(_ *site, p *process) { act(p) } }
 func cut(s *site, p *process)                     { s.cables[p].cut() }
 func mend(s *site, p *process)                    { s.cables[p].mend(); p.awaitReady() }
 
 var (
-	killStandby = fault{"a standby is killed", standby, on((*process).kill), on((*process).restart)}
-	killOwner   = fault{"the owner is killed", owner, on((*process).kill), on((*process).restart)}
-	freezeOwner = fault{"the owner is frozen", owner, on((*process).freeze), on((*process).thaw)}
-	cutOwner    = fault{"the owner is cut off", owner, cut, mend}
-	cutStandby  = fault{"a standby is cut off", standby, cut, mend}
-	killLeader  = fault{"the JetStream leader is killed", (*site).leader, on((*process).kill), on((*process).start)}
+	killStandby  = fault{"a standby is killed", standby, on((*process).kill), on((*process).restart)}
+	killOwner    = fault{"the owner is killed", owner, on((*process).kill), on((*process).restart)}
+	freezeOwner  = fault{"the owner is frozen", owner, on((*process).freeze), on((*process).thaw)}
+	cutOwner     = fault{"the owner is cut off", owner, cut, mend}
+	cutStandby   = fault{"a standby is cut off", standby, cut, mend}
+	killLeader   = fault{"the JetStream leader is killed", (*site).leader, on((*process).kill), on((*process).start)}
+	freezeLeader = fault{"the JetStream leader is frozen", (*site).leader, on((*process).freeze), on((*process).thaw)}
 
-	everyFault = []fault{killStandby, killOwner, freezeOwner, cutOwner, cutStandby, killLeader}
+	everyFault = []fault{killStandby, killOwner, freezeOwner, cutOwner, cutStandby, killLeader, freezeLeader}
 )
 
 // schedule is a few faults or, at full size, every fault several times.

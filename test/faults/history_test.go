@@ -3,10 +3,12 @@
 package faults
 
 import (
+	"errors"
 	"math/rand/v2"
 	"os"
 	"path/filepath"
 	"slices"
+	"sync"
 	"sync/atomic"
 	"testing"
 	"time"
@@ -27,7 +29,7 @@ func historyFlags(t *testing.T) []string {
 
 // startSeries has two players play one match after another. finish requires the history to be just what they saw.
 func startSeries(t *testing.T, urls ...string) (finish func(admin *nats.Conn)) {
-	players := dialAll(t, 2, urls, "series", duovar.WithURLs(urls...))
+	players := dialAll(t, 2, urls, "series", urls...)
 	var enough atomic.Bool
 	var want []string
 	failed := make(chan error, 1)
@@ -58,23 +60,23 @@ func startSeries(t *testing.T, urls ...string) (finish func(admin *nats.Conn)) {
 	}
 }
 
+// playOnce ends the match only when both know of it: a player who hears of its end first queues again.
 func playOnce(t *testing.T, players []*duovar.Client) (string, error) {
-	other := make(chan error, 1)
-	go func() {
-		match, err := players[1].Queue(t.Context())
-		if err == nil {
-			<-match.Done()
-		}
-		other <- err
-	}()
-	match, err := players[0].Queue(t.Context())
-	if err == nil {
-		err = match.Leave(t.Context())
+	var matches [2]*duovar.Match
+	var failures [2]error
+	var queueing sync.WaitGroup
+	for i, player := range players {
+		queueing.Go(func() { matches[i], failures[i] = player.Queue(t.Context()) })
 	}
-	if err != nil {
+	queueing.Wait()
+	if err := errors.Join(failures[:]...); err != nil {
 		return "", err
 	}
-	return match.ID, <-other
+	if err := matches[0].Leave(t.Context()); err != nil {
+		return "", err
+	}
+	<-matches[1].Done()
+	return matches[0].ID, nil
 }
 
 func readHistory(t *testing.T, admin *nats.Conn, last string) (events []string) {

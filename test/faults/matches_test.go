@@ -34,7 +34,7 @@ func TestMatchesThroughTheClustersFaults(t *testing.T) {
 	s := startSite(t)
 	f := startTraffic(t, sized(12, 200), s.urls...)
 	for _, fault := range schedule(killStandby, cutOwner) {
-		victim := fault.aim(s)
+		victim := s.victim(fault)
 		f.survive(fault.name, func() { fault.strike(s, victim) })
 		f.survive("  and is back", func() { fault.heal(s, victim) })
 	}

@@ -21,9 +21,10 @@ func TestSeveralNodes(t *testing.T) {
 }
 
 func queueAtOnce(t *testing.T, s *site) {
-	clients, ctx := dialAll(t, 3, s.urls, "instant"), patiently(t)
+	clients := dialAll(t, 3, s.urls, "instant")
 	rounds := sized(30, 1000)
 	for round := range rounds {
+		ctx := patiently(t)
 		var matches [2]*duovar.Match
 		together(t, 2, func(i int) (err error) {
 			matches[i], err = clients[(round+i)%3].Queue(ctx)
@@ -34,7 +35,7 @@ func queueAtOnce(t *testing.T, s *site) {
 		}
 		together(t, 2, func(i int) error { return matches[i].Leave(ctx) })
 	}
-	tickets, err := clients[0].Get(ctx, "queue.default.next_ticket")
+	tickets, err := clients[0].Get(patiently(t), "queue.default.next_ticket")
 	if string(tickets.Value) != fmt.Sprint(2*rounds) {
 		t.Errorf("%d pairs drew %s tickets (%v)", rounds, tickets.Value, err)
 	}

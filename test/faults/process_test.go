@@ -79,7 +79,7 @@ func (p *process) url() string { return "ws://" + p.address }
 
 func (p *process) start() {
 	p.cmd = exec.Command(program, p.args...)
-	p.cmd.Stdout, p.cmd.Stderr = p.log, p.log
+	p.cmd.Stderr = p.log
 	// A developer's own DUOVAR_ variables could point a test at a real server.
 	p.cmd.Env = slices.DeleteFunc(os.Environ(), func(v string) bool { return strings.HasPrefix(v, "DUOVAR_") })
 	p.cmd.Env = append(p.cmd.Env, "GORACE=atexit_sleep_ms=0")

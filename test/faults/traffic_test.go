@@ -42,7 +42,7 @@ type seat struct {
 func startTraffic(t *testing.T, matches int, urls ...string) *traffic {
 	f := &traffic{t: t, seats: make([]*seat, 2*matches), quiet: make(chan struct{})}
 	t.Cleanup(func() { f.sending.Wait(); f.receiving.Wait() })
-	clients, ctx := dialAll(t, len(f.seats), urls, "traffic", duovar.WithURLs(urls...)), patiently(t)
+	clients, ctx := dialAll(t, len(f.seats), urls, "traffic", urls...), patiently(t)
 	together(t, len(clients), func(i int) error {
 		match, err := clients[i].Queue(ctx, duovar.WithValue(fmt.Sprint(i/2)))
 		f.seats[i] = &seat{match: match, got: map[int]bool{}, heard: time.Now()}
@@ -52,7 +52,7 @@ func startTraffic(t *testing.T, matches int, urls ...string) *traffic {
 		f.sending.Go(func() { f.send(s) })
 		f.receiving.Go(s.receive)
 	}
-	f.probes = dialAll(t, 2, urls, "probe", duovar.WithURLs(urls...))
+	f.probes = dialAll(t, 2, urls, "probe", urls...)
 	f.survive("nothing is wrong", func() {})
 	return f
 }

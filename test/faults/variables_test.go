@@ -120,7 +120,7 @@ func TestVariablesAreLinearizableThroughTheClustersFaults(t *testing.T) {
 	t.Parallel()
 	s := startSite(t, historyFlags(t)...)
 	// Those who know one node go on asking an owner that has been replaced.
-	roaming := dialAll(t, 3, s.urls, "variables", duovar.WithURLs(s.urls...))
+	roaming := dialAll(t, 3, s.urls, "variables", s.urls...)
 	clients := slices.Concat(roaming, dialAll(t, 3, s.urls, "variables"))
 	r := &recorder{t: t, start: time.Now(), answered: make([]int, len(clients))}
 	ctx, stop := context.WithCancel(t.Context())
@@ -135,7 +135,7 @@ func TestVariablesAreLinearizableThroughTheClustersFaults(t *testing.T) {
 	for _, fault := range schedule(killOwner, freezeOwner, cutOwner, killLeader) {
 		r.round.Add(1)
 		r.awaitAnswers(len(clients))
-		victim := fault.aim(s)
+		victim := s.victim(fault)
 		fault.strike(s, victim)
 		r.awaitAnswers(len(roaming))
 		fault.heal(s, victim)

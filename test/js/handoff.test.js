@@ -35,7 +35,7 @@ it("docs/handoff.md", { timeout: 90_000 }, async (t) => {
   const expected = [...source.matchAll(/\/\/ → (.*)/g)].map(([, line]) => line).sort();
   for (const player of [1, 2].map(() => runNode(t, source.replace("ws://localhost:7420", server.ws)))) {
     assert.equal(await player.exited, 0);
-    assert.deepEqual(player.output.trim().split("\n").sort(), expected);
+    assert.deepEqual(player.output.match(/.+/g).sort(), expected);
   }
   await stop();
 });
