@@ -14,6 +14,7 @@ import (
 	"golang.org/x/crypto/acme"
 
 	"github.com/duovar/duovar/internal/broker"
+	"github.com/duovar/duovar/internal/heap"
 	"github.com/duovar/duovar/internal/server"
 	"github.com/duovar/duovar/internal/settings"
 )
@@ -82,6 +83,7 @@ func (f *serveFlags) serve(cmd *cobra.Command) (err error) {
 		return err
 	}
 	defer s.Stop()
+	go heap.Pace(cmd.Context())
 	if err := f.announce(cmd.OutOrStdout(), s.Addresses); err != nil {
 		return err
 	}

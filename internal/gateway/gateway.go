@@ -92,7 +92,7 @@ func (g *Gateway) lock() {
 
 // unlockAndFlush ends a step, and sends each client all that the step wrote to it at once.
 func (g *Gateway) unlockAndFlush() {
-	conns := make([]Conn, 0, 8)
+	conns := slices.Grow(make([]Conn, 0, 8), len(g.written))
 	for _, s := range g.written {
 		s.written, conns = false, append(conns, s.conn)
 	}

@@ -31,7 +31,10 @@ func (g *Gateway) Outbox() []link.Packet {
 	g.mu.Lock()
 	box := g.outbox
 	head := link.Intents{Gateway: g.config.ID, Epoch: g.owner.epoch, Number: box.number}
-	g.outbox = outbox{number: box.number + packetsPerOutbox, intents: make([]link.Intent, 0, len(box.intents))}
+	g.outbox = outbox{
+		number:  box.number + packetsPerOutbox,
+		intents: make([]link.Intent, 0, len(box.intents)), packets: make([]link.Packet, 0, len(box.packets)),
+	}
 	g.mu.Unlock()
 
 	packets := box.packets

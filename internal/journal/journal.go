@@ -79,6 +79,9 @@ func Open(ctx context.Context, b *broker.Broker, logger *slog.Logger) (*Journal,
 	return j, durable(found.Config, b.Replicas)
 }
 
+// unreachable is more records than a log can ever hold.
+const unreachable = 1 << 52
+
 func streamConfig(replicas int) jetstream.StreamConfig {
 	return jetstream.StreamConfig{
 		Name:        Stream,
@@ -89,6 +92,8 @@ func streamConfig(replicas int) jetstream.StreamConfig {
 		Discard:     jetstream.DiscardNew,
 		DenyDelete:  true,
 		AllowDirect: true,
+		// Any such limit halves the size of JetStream's blocks, the newest of which it holds in memory.
+		MaxMsgsPerSubject: unreachable,
 	}
 }
 
@@ -108,7 +113,8 @@ func durable(config jetstream.StreamConfig, replicas int) error {
 		fault = fmt.Sprintf("has %d of %d replicas (or pass --nats-replicas %[1]d)", config.Replicas, replicas)
 	case config.Storage != jetstream.FileStorage || config.PersistMode == jetstream.AsyncPersistMode:
 		fault = "does not write to disk before it acknowledges"
-	case config.Retention != jetstream.LimitsPolicy || config.MaxAge > 0 || config.MaxMsgsPerSubject > 0 ||
+	case config.Retention != jetstream.LimitsPolicy || config.MaxAge > 0 ||
+		config.MaxMsgsPerSubject > 0 && config.MaxMsgsPerSubject < unreachable ||
 		config.Discard == jetstream.DiscardOld && (config.MaxMsgs > 0 || config.MaxBytes > 0):
 		fault = "discards old messages"
 	case !config.AllowDirect || config.DenyPurge || len(config.Subjects) != 1 || config.Subjects[0] != Subject:
