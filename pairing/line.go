@@ -147,7 +147,7 @@ func (r *Rules) queue(g *game, name string) *queue {
 		q = &queue{Settings: r.Settings(g.name, name), game: g, name: name, nextTicket: r.savedCounter(g, name)}
 		q.line = newTree(func(a, b spot) bool { return a.ticket < b.ticket || a.ticket == b.ticket && a.member < b.member })
 		q.waiting, q.willing = newShelf(q), newShelf(q)
-		q.stalled = newTree(func(a, b *Match) bool { return cmp.Or(a.pool.compare(b.pool), cmp.Compare(a.oldest, b.oldest)) < 0 })
+		q.stalled = newTree(func(a, b *Match) bool { return cmp.Or(a.compare(b.pool), cmp.Compare(a.oldest, b.oldest)) < 0 })
 		g.queues[name] = q
 	}
 	return q

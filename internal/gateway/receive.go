@@ -49,7 +49,7 @@ func parse(r *request) {
 
 // check refuses requests that the gateway serves itself if they lack something.
 func check(r *wire.Request) *wire.Error {
-	missing := ""
+	var missing string
 	switch {
 	case r.Op == "":
 		return wire.Errorf(wire.CodeBadRequest, `a request needs an op, as in {"op":"queue"}`)
