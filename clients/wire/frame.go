@@ -1,12 +1,17 @@
 package wire
 
 import (
+	"bytes"
 	"encoding/binary"
 	"errors"
+	"fmt"
 	"reflect"
 	"slices"
 	"strconv"
 )
+
+// eventStart begins every text frame from the server, so that a frame need be parsed only once.
+const eventStart = `{"ev":"`
 
 // Encode returns the frame for an event.
 func Encode(e Event) []byte { return Append(nil, e) }
@@ -18,7 +23,7 @@ func Append(dst []byte, e Event) []byte {
 	}
 	fields := Marshal(e)[1:]
 	dst = slices.Grow(dst, len(fields)+20)
-	dst = append(append(append(dst, `{"ev":"`...), e.Ev()...), '"')
+	dst = append(append(append(dst, eventStart...), e.Ev()...), '"')
 	if len(fields) > 1 {
 		dst = append(dst, ',')
 	}
@@ -30,7 +35,7 @@ func (m *Message) Append(dst []byte) []byte {
 	if m.Binary {
 		return append(binary.BigEndian.AppendUint32(append(dst, byte(m.From)), m.Seq), m.Data...)
 	}
-	dst = strconv.AppendInt(append(dst, `{"ev":"message","from":`...), int64(m.From), 10)
+	dst = strconv.AppendInt(append(dst, eventStart+`message","from":`...), int64(m.From), 10)
 	dst = strconv.AppendUint(append(dst, `,"seq":`...), uint64(m.Seq), 10)
 	return append(append(append(dst, `,"data":`...), m.Data...), '}')
 }
@@ -49,13 +54,12 @@ var eventTypes = func() map[string]reflect.Type {
 
 // Decode reads a text frame. An event that this version does not know is nil, without an error.
 func Decode(frame []byte) (Event, error) {
-	var head struct {
-		Ev string `json:"ev"`
+	rest, ok := bytes.CutPrefix(frame, []byte(eventStart))
+	if !ok {
+		return nil, fmt.Errorf("%.40q is not an event from duovar", frame)
 	}
-	if err := Unmarshal(frame, &head); err != nil {
-		return nil, err
-	}
-	t, known := eventTypes[head.Ev]
+	name, _, _ := bytes.Cut(rest, []byte(`"`))
+	t, known := eventTypes[string(name)]
 	if !known {
 		return nil, nil
 	}
