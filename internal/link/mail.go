@@ -61,6 +61,8 @@ type Note struct {
 	Resumed bool   `cbor:"10,keyasint,omitempty"`
 	// InRoom marks a room event. With Whereabouts it says that what follows accounts for any room.
 	InRoom bool `cbor:"16,keyasint,omitempty"`
+	// Inherited says that an earlier run of the client may have played in Match.
+	Inherited bool `cbor:"17,keyasint,omitempty"`
 
 	Game string `cbor:"11,keyasint,omitempty"`
 	Vars []Var  `cbor:"12,keyasint,omitempty"`

@@ -87,7 +87,7 @@ func (o *Owner) describe(s *session, hello bool) {
 	where := link.Note{Kind: link.Whereabouts, Conn: s.Conn, Resumed: s.Resumed}
 	if p := s.player; p != nil {
 		if m, _ := p.Match(); m != nil {
-			where.Match = m.ID
+			where.Match, where.Inherited = m.ID, m.ID == s.Inherited
 		} else if p.Notice() != nil {
 			where.Match = p.Notice().Match
 		}

@@ -46,6 +46,8 @@ type sessionRecord struct {
 
 	Run     string `json:"run,omitzero"`
 	Attempt uint64 `json:"attempt,omitzero"`
+	// Inherited is the match that the player was already in when the run first connected.
+	Inherited string `json:"inherited,omitzero"`
 	// Resumed says that the run had connected before.
 	Resumed bool     `json:"resumed,omitzero"`
 	Rating  *float64 `json:"rating,omitzero"`
@@ -94,6 +96,12 @@ func (o *Owner) connect(g *gateway, in *link.Intent) *session {
 	s.Unseen = who.Unseen && s.player == nil
 	o.admit(s, who.Proof)
 	o.attach(s, in.Presence, who.Profile)
+	if !s.Resumed && s.player != nil {
+		s.Inherited = ""
+		if m, _ := s.player.Match(); m != nil {
+			s.Inherited = m.ID
+		}
+	}
 	return s
 }
 

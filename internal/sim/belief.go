@@ -51,9 +51,7 @@ func (a *actor) hear(event wire.Event) {
 	case *wire.Matched:
 		a.matched(e)
 	case *wire.Ended:
-		if a.offer == e.Match { // it began and ended unseen
-			a.belief = belief{}
-		}
+		a.belief = belief{} // its matched may have been lost
 		a.ended(e)
 	case *wire.OK:
 		a.answered(e.ID, e, nil)

@@ -192,7 +192,7 @@ func (a *actor) checkNoneMissed(seat, end int, instead string) {
 
 func (a *actor) ended(e *wire.Ended) {
 	st := a.seat
-	if a.ending = ""; st == nil || st.match != e.Match {
+	if st == nil || st.match != e.Match {
 		return
 	}
 	for seat, id := range st.players {

@@ -166,6 +166,11 @@ func (s *sim) possibleTable(queue string) []uint64 {
 		return t.Queue != queue || !s.allPresent(t) ||
 			!l.inLine(t) && slices.ContainsFunc(t.Members, func(m member) bool { return !l.places[m.Player].answered })
 	})
+	// Larger rated tables are filled greedily, which can miss one when some of the groups do not suit each other.
+	if q.Rating != nil && slices.ContainsFunc(willing, func(t *ticket) bool { return t.Size > 2 }) &&
+		slices.ContainsFunc(sorted(l.tickets), func(t *ticket) bool { return t.Queue == queue && t.Rating != willing[0].Rating }) {
+		return nil
+	}
 	var extend func(table, rest []*ticket, heads int) []uint64
 	extend = func(table, rest []*ticket, heads int) (numbers []uint64) {
 		if heads > 0 && (table[0].Closed || heads == table[0].Size || q.MinSize > 0 && heads >= q.MinSize) {
