@@ -121,6 +121,7 @@ func (s *Session) locate(note *link.Note) {
 	s.welcomed = true
 	// A careful client that has been here before and does not name the match never heard that it began.
 	s.hello.unaware = note.Resumed && !note.Inherited && s.hello.match != note.Match
+	s.hello.resume.Inherited = note.Inherited
 	welcome := &wire.Welcome{Player: s.who.Player, Token: s.hello.token, Resumed: note.Resumed, Place: note.Place, Match: note.Match}
 	if !s.who.Trusted {
 		welcome.Rate, welcome.ByteRate = s.g.limits.MessagesPerSecond, s.g.limits.BytesPerSecond

@@ -62,6 +62,8 @@ type Resume struct {
 	Generation uint64
 	// Fresh says that the player has had no part in the match so far.
 	Fresh bool
+	// Inherited says that an earlier run of the client may have played in the match.
+	Inherited bool
 	// Careful says that the client will acknowledge what it receives and keep what it sends.
 	Careful bool
 	// These are as in the hello request, and nil if it had none.
@@ -83,6 +85,10 @@ func (s *Seat) Attach(client Client, presence heartbeat.Presence, resume Resume,
 	var gapAt uint32
 	switch {
 	case t.over:
+	case resume.Sent != nil && resume.Inherited && *resume.Sent > wire.Count(messages.last):
+		// The client cannot vouch for what an earlier page sent. Those who have it all never see this gap.
+		gapAt = uint32(min(*resume.Sent, lastSeq))
+		s.next = gapAt + 1
 	case resume.Sent != nil:
 		s.next = uint32(min(*resume.Sent, lastSeq)) + 1
 		messages.skipTo(s.next - 1)

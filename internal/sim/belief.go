@@ -90,6 +90,10 @@ func (a *actor) welcomed(e *wire.Welcome) {
 	if a.seat != nil && a.seat.match != e.Match {
 		a.seat = nil
 	}
+	for i := 0; a.seat != nil && a.seat.abandoned[a.seat.index] && i < len(a.seat.others); i++ {
+		// A reloaded page that has had nothing from a seat may now be sent some of what the last page had.
+		a.seat.others[i].unsure = a.seat.others[i].next < 0 || a.seat.others[i].unsure
+	}
 	if a.watch != nil {
 		clear(a.watch.values)
 	}

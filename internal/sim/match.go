@@ -42,6 +42,7 @@ type other struct {
 	next     int // the index of the next message, or -1 after a reload
 	seq      uint32
 	gap      bool // since the last message
+	unsure   bool
 	presence string
 	left     bool
 }
@@ -181,7 +182,7 @@ func (m *message) isFor(seat int) bool { return m.to == everyone || m.to == seat
 func (a *actor) checkNoneMissed(seat, end int, instead string) {
 	st := a.seat
 	from := st.others[seat]
-	if from.next < 0 || from.gap || from.next >= end {
+	if from.next < 0 || from.unsure || from.gap || from.next >= end {
 		return
 	}
 	owed := func(m *message) bool { return m.isFor(st.index) && !m.doubtful }
