@@ -29,7 +29,6 @@ type site struct {
 	servers, nodes []*process
 	cables         map[*process]*cable
 	urls           []string
-	emptied        *process
 	conn           *nats.Conn
 }
 
@@ -70,8 +69,8 @@ func startSite(t *testing.T, flags ...string) *site {
 	return s
 }
 
-// withRole waits for a node, other than one to be spared, to say that it has a role.
-func (s *site) withRole(role node.Role, spared *process) *process {
+// withRole waits for a node to say that it has a role.
+func (s *site) withRole(role node.Role) *process {
 	s.t.Helper()
 	roster, err := s.conn.SubscribeSync("_duovar.nodes")
 	check(s.t, err)
@@ -81,7 +80,7 @@ func (s *site) withRole(role node.Role, spared *process) *process {
 		check(s.t, err)
 		var m node.Member
 		check(s.t, json.Unmarshal(message.Data, &m))
-		if i := slices.IndexFunc(s.nodes, func(p *process) bool { return p.cmd.Process.Pid == m.PID }); i >= 0 && m.Role == role && s.nodes[i] != spared {
+		if i := slices.IndexFunc(s.nodes, func(p *process) bool { return p.cmd.Process.Pid == m.PID }); i >= 0 && m.Role == role {
 			return s.nodes[i]
 		}
 	}
@@ -115,19 +114,8 @@ type fault struct {
 	strike, heal func(*site, *process)
 }
 
-func owner(s *site) *process { return s.withRole(node.Owner, nil) }
-
-// standby finds one that has players, which the node that was hurt last has not.
-func standby(s *site) *process { return s.withRole(node.Standby, s.emptied) }
-
-// victim finds the process for a fault.
-func (s *site) victim(f fault) *process {
-	p := f.aim(s)
-	if slices.Contains(s.nodes, p) {
-		s.emptied = p
-	}
-	return p
-}
+func owner(s *site) *process   { return s.withRole(node.Owner) }
+func standby(s *site) *process { return s.withRole(node.Standby) }
 
 func on(act func(*process)) func(*site, *process) { return func(_ *site, p *process) { act(p) } }
 func cut(s *site, p *process)                     { s.cables[p].cut() }

@@ -5,11 +5,9 @@ package faults
 import (
 	"flag"
 	"fmt"
-	"math/rand/v2"
 	"os"
 	"os/exec"
 	"path/filepath"
-	"reflect"
 	"runtime/debug"
 	"slices"
 	"sync"
@@ -90,15 +88,12 @@ func dial(t *testing.T, url, game string, with ...duovar.Option) (*duovar.Client
 	return client, err
 }
 
-// dialAll connects players to the servers in turn. Each tries the others in an order of its own,
-// or after a few faults all would be on one node.
+// dialAll connects players to the servers in turn. They turn to others if theirs fails.
 func dialAll(t *testing.T, count int, urls []string, game string, others ...string) []*duovar.Client {
 	t.Helper()
 	clients := make([]*duovar.Client, count)
 	together(t, count, func(i int) (err error) {
-		order := slices.Clone(others)
-		rand.Shuffle(len(order), reflect.Swapper(order))
-		clients[i], err = dial(t, urls[i%len(urls)], game, duovar.WithURLs(order...))
+		clients[i], err = dial(t, urls[i%len(urls)], game, duovar.WithURLs(others...))
 		return err
 	})
 	return clients

@@ -34,9 +34,10 @@ func TestMatchesThroughTheClustersFaults(t *testing.T) {
 	s := startSite(t)
 	f := startTraffic(t, sized(12, 200), s.urls...)
 	for _, fault := range schedule(killStandby, cutOwner) {
-		victim := s.victim(fault)
+		victim := fault.aim(s)
 		f.survive(fault.name, func() { fault.strike(s, victim) })
 		f.survive("  and is back", func() { fault.heal(s, victim) })
+		f.scatter()
 	}
 	for _, n := range s.nodes {
 		name := "rolling restart, a standby"
@@ -45,6 +46,7 @@ func TestMatchesThroughTheClustersFaults(t *testing.T) {
 		}
 		f.survive(name, n.stop)
 		n.restart()
+		f.scatter()
 	}
 	f.finish()
 }

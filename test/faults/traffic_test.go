@@ -3,8 +3,13 @@
 package faults
 
 import (
+	"context"
 	"errors"
 	"fmt"
+	"math/rand/v2"
+	"net"
+	"net/http"
+	"reflect"
 	"slices"
 	"sync"
 	"testing"
@@ -32,6 +37,7 @@ type seat struct {
 	match *duovar.Match
 
 	mu                       sync.Mutex
+	socket                   net.Conn
 	sent, highest            int
 	got                      map[int]bool
 	doubled, reordered, gaps int
@@ -42,10 +48,15 @@ type seat struct {
 func startTraffic(t *testing.T, matches int, urls ...string) *traffic {
 	f := &traffic{t: t, seats: make([]*seat, 2*matches), quiet: make(chan struct{})}
 	t.Cleanup(func() { f.sending.Wait(); f.receiving.Wait() })
-	clients, ctx := dialAll(t, len(f.seats), urls, "traffic", urls...), patiently(t)
-	together(t, len(clients), func(i int) error {
-		match, err := clients[i].Queue(ctx, duovar.WithValue(fmt.Sprint(i/2)))
-		f.seats[i] = &seat{match: match, got: map[int]bool{}, heard: time.Now()}
+	ctx := patiently(t)
+	together(t, len(f.seats), func(i int) error {
+		s, order := &seat{got: map[int]bool{}}, slices.Clone(urls)
+		rand.Shuffle(len(order), reflect.Swapper(order))
+		client, err := dial(t, order[0], "traffic", duovar.WithURLs(order...), duovar.WithHTTPClient(&http.Client{Transport: &http.Transport{DialContext: s.connect}}))
+		if err == nil {
+			s.match, err = client.Queue(ctx, duovar.WithValue(fmt.Sprint(i/2)))
+		}
+		f.seats[i], s.heard = s, time.Now()
 		return err
 	})
 	for _, s := range f.seats {
@@ -55,6 +66,29 @@ func startTraffic(t *testing.T, matches int, urls ...string) *traffic {
 	f.probes = dialAll(t, 2, urls, "probe", urls...)
 	f.survive("nothing is wrong", func() {})
 	return f
+}
+
+func (s *seat) connect(ctx context.Context, network, address string) (net.Conn, error) {
+	socket, err := new(net.Dialer).DialContext(ctx, network, address)
+	if err == nil {
+		s.mu.Lock()
+		defer s.mu.Unlock()
+		s.socket = socket
+	}
+	return socket, err
+}
+
+// scatter drops most sockets, which sends their players to other nodes. Without it, a few faults
+// would drive them all onto one, and later faults would miss them.
+func (f *traffic) scatter() {
+	f.t.Helper()
+	f.survive("  two in three sockets drop", func() {
+		for _, s := range f.seats {
+			if rand.N(3) > 0 {
+				_ = read(s, &s.socket).Close()
+			}
+		}
+	})
 }
 
 func (f *traffic) send(s *seat) {

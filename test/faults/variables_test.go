@@ -135,7 +135,7 @@ func TestVariablesAreLinearizableThroughTheClustersFaults(t *testing.T) {
 	for _, fault := range schedule(killOwner, freezeOwner, cutOwner, killLeader) {
 		r.round.Add(1)
 		r.awaitAnswers(len(clients))
-		victim := s.victim(fault)
+		victim := fault.aim(s)
 		fault.strike(s, victim)
 		r.awaitAnswers(len(roaming))
 		fault.heal(s, victim)
