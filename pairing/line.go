@@ -50,6 +50,7 @@ type queue struct {
 	stalled          *btree.BTreeG[*Match]
 	// offers and matches count against MaxMatches.
 	offers, matches int
+	rooms           int
 
 	progress
 }
@@ -131,8 +132,10 @@ func (r *Rules) grant(p *Player, wish Wish) (*queue, pool, *wire.Error) {
 	q := p.game.queues[name]
 	if q == nil {
 		_, known := r.Store.Get(p.game.name, counterName(name))
-		if err := r.Admit(p.game.name, name); err != nil && !known {
-			return nil, pool{}, err
+		if !known {
+			if err := r.Admit(p.game.name, name); err != nil {
+				return nil, pool{}, err
+			}
 		}
 		if q = r.queue(p.game, name); !known {
 			r.publishCounter(q)

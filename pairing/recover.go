@@ -153,6 +153,7 @@ func (c *recovery) room(_ string, record *roomRecord) error {
 		begun: record.Begun, match: c.game.matches[record.Match],
 	}
 	c.game.rooms[room.code] = room
+	room.queue.rooms++
 	c.game.lastRoom = max(c.game.lastRoom, room.number)
 	if _, listed := c.Store.Get(c.game.name, lobbyName(room.code)); listed {
 		room.listedAs = room.code

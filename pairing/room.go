@@ -47,6 +47,7 @@ func (r *Rules) Create(p *Player, wish Wish, private bool) *wire.Error {
 	// Starting from the store's revision keeps numbers rising when the game has been forgotten in between.
 	g.lastRoom = max(g.lastRoom+1, r.Store.Rev())
 	room := &room{queue: q, pool: pool, number: g.lastRoom, private: private}
+	q.rooms++
 	r.newCode(room)
 	r.admit(p, room, wish.Rating)
 	return nil
@@ -153,7 +154,9 @@ func (r *Rules) SetPrivate(p *Player, private bool) *wire.Error {
 		return err
 	case room.begun:
 		return new(errStarted)
-	case private && !room.private:
+	case private == room.private:
+		return nil
+	case private:
 		r.newCode(room) // everyone has seen the old one
 	}
 	room.private = private
@@ -216,6 +219,7 @@ func (r *Rules) deleteRoom(room *room) {
 	}
 	g := room.queue.game
 	delete(g.rooms, room.code)
+	room.queue.rooms--
 	r.alarms.set(&room.alarm, room, never)
 	r.unsaved.add(room)
 	r.prune(g)

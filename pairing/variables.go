@@ -60,3 +60,16 @@ func (r *Rules) update(g *game, name, value string) {
 		r.Store.Set(g.name, name, value)
 	}
 }
+
+// Retire deletes a queue's variables, its counter among them, unless it is in use. It reports whether it did.
+func (r *Rules) Retire(game, name string) bool {
+	if g := r.games[game]; g != nil {
+		if q := g.queues[name]; q != nil && q.line.Len()+q.offers+q.matches+q.rooms > 0 {
+			return false
+		}
+		delete(g.queues, name)
+	}
+	r.Publish()
+	r.Store.DeleteAll(game, "queue."+name+".")
+	return true
+}

@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"math"
 	"reflect"
+	"slices"
 	"strconv"
 
 	"github.com/go-json-experiment/json"
@@ -78,15 +79,47 @@ type Request struct {
 	Turn *Count `json:"turn,omitzero"`
 	Hash string `json:"hash,omitzero"`
 
-	Name   string    `json:"name,omitzero"`
-	Value  Raw       `json:"value,omitzero"`
-	By     Raw       `json:"by,omitzero"`
-	IfRev  *Count    `json:"if_rev,omitzero"`
-	TTL    Count     `json:"ttl_ms,omitzero"`
-	Ops    []Request `json:"ops,omitzero"`
-	Prefix string    `json:"prefix,omitzero"`
-	After  string    `json:"after,omitzero"`
-	Limit  Count     `json:"limit,omitzero"`
+	Name   string `json:"name,omitzero"`
+	Value  Raw    `json:"value,omitzero"`
+	By     Raw    `json:"by,omitzero"`
+	IfRev  *Count `json:"if_rev,omitzero"`
+	TTL    Count  `json:"ttl_ms,omitzero"`
+	Ops    Ops    `json:"ops,omitzero"`
+	Prefix string `json:"prefix,omitzero"`
+	After  string `json:"after,omitzero"`
+	Limit  Count  `json:"limit,omitzero"`
+}
+
+// ReadsOnly reports whether the request changes nothing, so that a repeat can simply be carried out again.
+func (r *Request) ReadsOnly() bool {
+	if r.Op == OpTxn {
+		return !slices.ContainsFunc(r.Ops, func(op Request) bool { return op.Op != OpGet })
+	}
+	return r.Op == OpGet || r.Op == OpList || r.Op == OpRooms
+}
+
+// Ops are the steps of a transaction.
+type Ops []Request
+
+var errTooManyOps = errors.New("too many ops")
+
+// UnmarshalJSONFrom stops at the limit, since each {} would take a hundred times its size once parsed.
+func (o *Ops) UnmarshalJSONFrom(in *jsontext.Decoder) error {
+	if in.PeekKind() != '[' {
+		return json.UnmarshalDecode(in, (*[]Request)(o))
+	}
+	_, err := in.ReadToken()
+	for err == nil && in.PeekKind() != ']' {
+		*o = append(*o, Request{})
+		op := &(*o)[len(*o)-1]
+		if err = json.UnmarshalDecode(in, op); len(*o) > MaxOps || op.Ops != nil {
+			return errTooManyOps
+		}
+	}
+	if err == nil {
+		_, err = in.ReadToken()
+	}
+	return err
 }
 
 // Count is a whole number from 0. It reads 1.0 as 1, since some engines have only floats.
@@ -144,6 +177,9 @@ func (r *Request) parse(frame []byte) *Error {
 		return Errorf(CodeTooDeep, "JSON may nest at most %d levels; flatten it or send it as a string", MaxDepth)
 	}
 	err := Unmarshal(frame, r)
+	if errors.Is(err, errTooManyOps) {
+		return Errorf(CodeBadRequest, "a transaction holds at most %d requests, and no other transaction", MaxOps)
+	}
 	if wrong, ok := errors.AsType[*json.SemanticError](err); ok && wrong.JSONPointer != "" && wrong.GoType != nil {
 		return Errorf(CodeBadRequest, "%s must be %s", wrong.JSONPointer[1:], describe(wrong.GoType))
 	}

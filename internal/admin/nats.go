@@ -4,13 +4,13 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"strings"
 	"time"
 
 	"github.com/nats-io/nats.go"
 
 	"github.com/duovar/duovar/clients/wire"
 	"github.com/duovar/duovar/internal/link"
+	"github.com/duovar/duovar/internal/natsapi"
 	"github.com/duovar/duovar/internal/node"
 )
 
@@ -25,8 +25,7 @@ const (
 func Serve(n *node.Node, httpURL string) error {
 	conn := n.Messaging()
 	_, err := conn.QueueSubscribe(wire.AdminSubject, "duovar", func(m *nats.Msg) {
-		// A requester can name any subject for the answer, even one that it may not publish to.
-		if !strings.HasPrefix(m.Reply, nats.InboxPrefix) {
+		if !natsapi.Answerable(m) {
 			return
 		}
 		answer, err := n.Call(context.Background(), &link.Call{Admin: true, Request: m.Data})

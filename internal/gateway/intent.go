@@ -28,7 +28,7 @@ type pending struct {
 	outbox uint64
 	// blocks says that later requests that the gateway serves itself must wait, to take effect in order.
 	blocks bool
-	// reads says that the answer may be large, and joins that it may reveal a wrong guess.
+	// reads says that the answer, or the news for others, may be large, and joins that it may reveal a wrong guess.
 	reads, joins bool
 	// id is that of a request for which the gateway itself says ok.
 	id wire.Raw

@@ -13,7 +13,7 @@ const (
 	burst = 2 * time.Second
 	// floodFactor is how many times its rate a client may be refused before it is closed.
 	floodFactor = 10
-	// readFactor is how many times its sending rate a client may read variables. Past that it waits.
+	// readFactor is how many times its sending rate a client may draw in answers, and in news for its room. Past that it waits.
 	readFactor = 16
 	// maxReading bounds the large answers that can be on their way to one client.
 	maxReading = 8
@@ -66,11 +66,7 @@ func (s *Session) mayRead() bool {
 }
 
 func (s *Session) chargeRead(note *link.Note) {
-	size := len(note.Frame)
-	for _, v := range note.Vars {
-		size += len(v.Frame)
-	}
-	s.read.spend(s.g.wall, size, readFactor*s.g.limits.BytesPerSecond, time.Second)
+	s.read.spend(s.g.wall, note.Size()+note.Caused, readFactor*s.g.limits.BytesPerSecond, time.Second)
 }
 
 // guesses limits the wrong room codes from each address.

@@ -68,10 +68,15 @@ func (g *Gateway) read(mail *link.Mail) {
 		}
 	}
 	for i := range mail.Notes {
-		if note := &mail.Notes[i]; note.Kind == link.Change {
+		note := &mail.Notes[i]
+		if note.Kind == link.Change {
 			g.changed(g.games[note.Game], note.Vars[0])
-		} else if s := g.byConn[note.Conn]; s != nil {
-			s.take(note)
+			continue
+		}
+		for _, conn := range append([]uint64{note.Conn}, note.Also...) {
+			if s := g.byConn[conn]; s != nil {
+				s.take(note)
+			}
 		}
 	}
 }

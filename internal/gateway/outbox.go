@@ -43,11 +43,11 @@ func (g *Gateway) Outbox() []link.Packet {
 		if to.gateway != "" {
 			subject = link.GatewaySubject(to.gateway)
 		}
-		for _, part := range split(to.relays, relaySize) {
+		for _, part := range split(to.relays, (*link.Relay).Size) {
 			packets = append(packets, link.Packet{Subject: subject, Data: link.Encode(&link.Mail{Relays: part})})
 		}
 	}
-	parts := split(box.intents, intentSize)
+	parts := split(box.intents, (*link.Intent).Size)
 	if box.ping {
 		parts = append(parts, nil)
 	}
@@ -67,25 +67,6 @@ func split[T any](items []T, size func(*T) int) (parts [][]T) {
 		}
 	}
 	return parts
-}
-
-func intentSize(in *link.Intent) int {
-	size := 128 + len(in.Frame) + len(in.Parting) + len(in.Prefix) + len(in.After)
-	if in.Who != nil {
-		size += 256 + len(in.Who.Game) + len(in.Who.Profile)
-	}
-	return size
-}
-
-func relaySize(relay *link.Relay) int {
-	if relay.Run == nil {
-		return 1024 // a Report or Want for 64 seats
-	}
-	size := 64
-	for _, e := range relay.Run.Entries {
-		size += 16 + len(e.Data) + len(e.Hash)
-	}
-	return size
 }
 
 func (g *Gateway) wake() {

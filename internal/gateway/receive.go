@@ -2,6 +2,7 @@ package gateway
 
 import (
 	"bytes"
+	"slices"
 	"sync"
 	"time"
 
@@ -43,6 +44,11 @@ func parse(r *request) {
 	default:
 		if r.err = r.Parse(r.frame); r.err == nil {
 			r.err = check(&r.Request)
+		}
+		// A request that is held must not be much larger than its frame. Only the owner needs Ops.
+		r.Ops, r.Seen = nil, r.Seen[:min(len(r.Seen), wire.MaxSeats)]
+		if cap(r.Seen) > 2*wire.MaxSeats {
+			r.Seen = slices.Clone(r.Seen)
 		}
 	}
 }
@@ -196,7 +202,7 @@ func (s *Session) signal(r *request) bool {
 
 // forward passes a request to the owner, unless too many are there already.
 func (s *Session) forward(r *request) bool {
-	reads := r.Op == wire.OpGet || r.Op == wire.OpList || r.Op == wire.OpTxn || r.Op == wire.OpRooms || r.Op == wire.OpJoin
+	reads := r.ReadsOnly() || r.Op == wire.OpTxn || r.Op == wire.OpJoin || r.Op == wire.OpPrivacy
 	if len(s.pending) >= maxPending || s.pendingBytes >= maxPendingBytes || s.syncing > 0 && !s.closed || reads && !s.mayRead() {
 		return false
 	}

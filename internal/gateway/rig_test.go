@@ -17,24 +17,34 @@ import (
 // rig joins a gateway to an owner in virtual time, for clients that misbehave in ways that scripts have no words for.
 type rig struct {
 	testing.TB
-	now     time.Time
-	gateway *gateway.Gateway
-	owner   *owner.Owner
-	clients []*client
+	now      time.Time
+	settings *settings.Settings
+	id       string
+	gateway  *gateway.Gateway
+	owner    *owner.Owner
+	clients  []*client
 	// loseMail is how many of the next packets to the gateway are lost.
 	loseMail int
+	// mailed counts the bytes of those packets.
+	mailed int
 }
 
 func newRig(tb testing.TB, s *settings.Settings) *rig {
-	r := &rig{TB: tb, now: time.Unix(1e9, 0)}
-	now := func() time.Time { return r.now }
-	r.gateway = gateway.New(gateway.Config{ID: "g", Settings: s, Now: now})
+	r := &rig{TB: tb, now: time.Unix(1e9, 0), settings: s}
 	var err error
-	if r.owner, err = owner.New(cloudvar.New(), owner.Config{Epoch: 1, Settings: s, Now: now}); err != nil {
+	if r.owner, err = owner.New(cloudvar.New(), owner.Config{Epoch: 1, Settings: s, Now: r.time}); err != nil {
 		tb.Fatal(err)
 	}
-	r.pass(heartbeat.Tick)
+	r.restartGateway()
 	return r
+}
+
+func (r *rig) time() time.Time { return r.now }
+
+func (r *rig) restartGateway() {
+	r.id, r.clients = r.id+"g", nil
+	r.gateway = gateway.New(gateway.Config{ID: r.id, Settings: r.settings, Now: r.time, Seed: [32]byte{byte(len(r.id))}})
+	r.pass(heartbeat.Tick)
 }
 
 func unlimited() *settings.Settings {
@@ -53,8 +63,11 @@ func (r *rig) exchange() {
 			}
 		}
 		for _, p := range r.owner.Cut().Packets {
-			if p.Subject != link.GatewaySubject("g") {
+			if p.Subject != link.GatewaySubject(r.id) {
 				continue
+			}
+			if r.mailed += len(p.Data); len(p.Data) > 1<<20 {
+				r.Fatalf("NATS would refuse a packet of %d bytes", len(p.Data))
 			}
 			if busy = true; r.loseMail > 0 {
 				r.loseMail--

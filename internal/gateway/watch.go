@@ -61,6 +61,7 @@ func (s *Session) watch(r *request) {
 	if fitsBeats(w.prefix) {
 		s.game.beatWatches++
 		s.g.wantBeats(s.game)
+		s.showBeat(w.prefix)
 	}
 	s.feedWatches()
 }

@@ -50,6 +50,10 @@ type Note struct {
 	Conn  uint64   `cbor:"2,keyasint,omitempty"`
 	Seq   uint64   `cbor:"3,keyasint,omitempty"`
 	Frame []byte   `cbor:"4,keyasint,omitempty"`
+	// Also are other connections that an Event is for.
+	Also []uint64 `cbor:"18,keyasint,omitempty"`
+	// Caused, in an Answer, is how many bytes of events the intent led to.
+	Caused int `cbor:"19,keyasint,omitempty"`
 	// Repeat marks what describes the present state, and so may be known already.
 	Repeat bool `cbor:"5,keyasint,omitempty"`
 

@@ -13,7 +13,7 @@ import (
 // ServeHistory answers admins' requests for past match events, one at a time, for as long as conn is open.
 func ServeHistory(conn *nats.Conn, past *history.History) error {
 	subscription, err := conn.QueueSubscribe(wire.PrivateRoot+".*.history", queueGroup, func(m *nats.Msg) {
-		if !answerable(m) {
+		if !Answerable(m) {
 			return
 		}
 		if game, refusal := gameOf(m.Subject); refusal != nil {

@@ -37,8 +37,7 @@ func ServeRequests(conn *nats.Conn, ready func() bool) error {
 
 // forward ignores failures to publish: a lost request times out, as it would anywhere in NATS.
 func forward(conn *nats.Conn, m *nats.Msg, admin, ready bool) {
-	// A requester can name any subject for the answer, even one that it may not publish to.
-	if !strings.HasPrefix(m.Reply, nats.InboxPrefix) || len(m.Reply) > longestInbox {
+	if !Answerable(m) {
 		return
 	}
 	game, refusal := gameOf(m.Subject)
@@ -57,6 +56,11 @@ func forward(conn *nats.Conn, m *nats.Msg, admin, ready bool) {
 	_ = request.Parse(m.Data)
 	refusal.ID = request.ID
 	_ = m.Respond(wire.Encode(refusal))
+}
+
+// Answerable admits only inboxes: a requester can name any subject for the answer, even one that it may not publish to.
+func Answerable(m *nats.Msg) bool {
+	return strings.HasPrefix(m.Reply, nats.InboxPrefix) && len(m.Reply) <= longestInbox
 }
 
 var errTooLarge = wire.Errorf(wire.CodeTooLarge, "a request may have at most %d bytes; split the data", wire.MaxFrame)

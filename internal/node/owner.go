@@ -75,7 +75,8 @@ func (r *reign) run(ctx context.Context) error {
 			}
 			r.owner.Tick()
 		case <-r.node.resign:
-			return r.finish(ctx)
+			r.gather(ctx) // what has already arrived is answered
+			return r.cut(ctx)
 		}
 		r.gather(ctx)
 	}
@@ -108,16 +109,4 @@ func (r *reign) cut(ctx context.Context) error {
 	}
 	r.node.publish(r.node.broker.Messaging, batch.Packets)
 	return r.log.Compact(ctx, r.store, time.Now())
-}
-
-// finish answers what has already arrived, and saves the changes that the owner was in no hurry to.
-func (r *reign) finish(ctx context.Context) error {
-	r.gather(ctx)
-	if err := r.cut(ctx); err != nil {
-		return err
-	}
-	if unsaved := r.store.TakeChanges(); len(unsaved) > 0 {
-		return r.log.Commit(ctx, unsaved, r.store.Rev())
-	}
-	return nil
 }

@@ -46,7 +46,7 @@ func (o *Owner) serve(call *link.Call, request *wire.Request) (wire.Event, *wire
 		return nil, err
 	}
 	switch op := request.Op; {
-	case !call.Admin && !isRead(op):
+	case !call.Admin && !request.ReadsOnly():
 		return nil, wire.Errorf(wire.CodeForbidden, "only get, list and rooms are open to all; %.40q needs admin rights", op)
 	case op == wire.OpRegister || op == wire.OpAccept || op == wire.OpFinish:
 		return o.serveGameServer(call)

@@ -20,9 +20,7 @@ func (o *Owner) carryOut(e pairing.Effect, repeat bool) {
 	switch e.Kind {
 	case pairing.Tell, pairing.Reseat:
 		if s := o.sessions[playerKey{e.To.Game(), e.To.ID}]; s != nil && s.Open {
-			note := o.noteFor(e)
-			note.Conn, note.Repeat = s.Conn, repeat
-			o.note(s.gateway, note)
+			o.tell(s, e, repeat)
 		}
 	case pairing.Started:
 		o.census.Started(e.Match)
@@ -34,6 +32,22 @@ func (o *Owner) carryOut(e pairing.Effect, repeat bool) {
 		o.tellServer(wire.MatchAllocate, e)
 	case pairing.Release:
 		o.tellServer(wire.MatchRelease, e)
+	}
+}
+
+// tell passes an effect to a player. An event for a whole room is encoded and mailed once for each gateway.
+func (o *Owner) tell(s *session, e pairing.Effect, repeat bool) {
+	g := s.gateway
+	if e.Event != nil && e.Event == g.shared {
+		last := &g.notes[len(g.notes)-1]
+		last.Also, o.caused = append(last.Also, s.Conn), o.caused+len(last.Frame)
+		return
+	}
+	note := o.noteFor(e)
+	note.Conn, note.Repeat = s.Conn, repeat
+	o.caused += note.Size()
+	if o.note(g, note); note.Kind == link.Event && len(g.notes) > 0 {
+		g.shared = e.Event
 	}
 }
 

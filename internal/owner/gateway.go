@@ -19,7 +19,9 @@ type gateway struct {
 	// watched counts, by game, the sessions that want changes.
 	watched map[string]int
 
-	notes  []link.Note
+	notes []link.Note
+	// shared is the event in the last note, if other connections can be added to it.
+	shared wire.Event
 	size   int
 	pinged bool
 }
@@ -50,15 +52,8 @@ func (o *Owner) receive(intents *link.Intents) {
 
 // note queues something for a gateway. It reveals state, so it waits for a commit.
 func (o *Owner) note(g *gateway, note link.Note) {
-	size := 64 + len(note.Frame)
-	for _, v := range note.Vars {
-		size += len(v.Name) + len(v.Frame)
-	}
-	if note.Table != nil {
-		for _, seat := range note.Table.Seats {
-			size += 64 + len(seat.Parting)
-		}
-	}
+	size := note.Size()
+	g.shared = nil
 	g.notes = append(g.notes, note)
 	o.batch.Commit = true
 	o.size += size
@@ -80,7 +75,7 @@ func (o *Owner) post(g *gateway) {
 	}
 	o.batch.Packets = append(o.batch.Packets, link.Packet{Subject: link.GatewaySubject(g.id), Data: link.Encode(&mail)})
 	clear(g.notes)
-	g.notes, g.size, g.pinged = g.notes[:0], 0, false
+	g.notes, g.shared, g.size, g.pinged = g.notes[:0], nil, 0, false
 }
 
 // lapseGateways takes the players of silent gateways offline, since a dead one cannot report them.

@@ -22,6 +22,7 @@ func (o *Owner) apply(g *gateway, in *link.Intent) {
 	case in.Seq > s.Seq+1:
 		return // one was lost, and the gateway will send both again
 	}
+	o.caused = 0
 	fresh := in.Seq > s.Seq
 	if fresh {
 		s.Seq = in.Seq
@@ -41,6 +42,7 @@ func (o *Owner) apply(g *gateway, in *link.Intent) {
 	default:
 	}
 	o.settle()
+	settled.Caused = o.caused
 	o.note(g, settled)
 }
 
@@ -108,7 +110,7 @@ func (o *Owner) request(s *session, in *link.Intent, fresh bool) reply {
 	if err := request.Parse(in.Frame); err != nil {
 		return answer(request, wire.OK{}, err)
 	}
-	n, read := uint64(request.N), isRead(request.Op)
+	n, read := uint64(request.N), request.ReadsOnly()
 	if !read && (!fresh || n > 0 && n <= s.N) {
 		return s.repeatReply(in.Seq, request)
 	}

@@ -54,10 +54,11 @@ type Owner struct {
 	clock  heartbeat.Clock
 	now    time.Duration
 
-	sessions map[playerKey]*session
-	unsaved  []*session
-	absent   []absence
-	gateways []*gateway
+	sessions     map[playerKey]*session
+	unsaved      []*session
+	absent       []absence
+	absentWeight int
+	gateways     []*gateway
 	// mailed counts all mail, so that a gateway that is forgotten and returns sees a gap.
 	mailed uint64
 	feeds  feeds
@@ -67,6 +68,8 @@ type Owner struct {
 	outboxBytes int
 	// parsed is reused for each request.
 	parsed wire.Request
+	// caused counts the bytes of the events that the present intent has led to.
+	caused int
 
 	batch Batch
 	size  int
@@ -82,7 +85,7 @@ func New(store *cloudvar.Store, config Config) (*Owner, error) {
 		MaxRooms: config.Settings.Limits.RoomsPerGame,
 	})
 	o.vars = vars.New(vars.Config{Store: store, Settings: config.Settings, Now: config.Now, Playing: o.rules.Playing})
-	o.rules.Admit = o.vars.AdmitQueue
+	o.rules.Admit = func(game, queue string) *wire.Error { return o.vars.AdmitQueue(game, queue, o.rules.Retire) }
 	o.readClock()
 	for _, restore := range []func() error{o.recoverKeys, o.recoverRotation, o.recoverOutbox, o.recoverSessions, o.rules.Recover, o.startCensus} {
 		if err := restore(); err != nil {

@@ -7,7 +7,7 @@ import (
 )
 
 // replyBytes bounds the answers that one session keeps. Past it, the oldest are kept without their text.
-const replyBytes = 64 << 10
+const replyBytes = 16 << 10
 
 // reply is the answer to a request that changed something, kept until it is known to have arrived.
 type reply struct {
@@ -36,6 +36,15 @@ func (s *session) dropReplies(done, ack uint64) {
 	if len(s.Replies) == 0 {
 		s.Replies = nil
 	}
+}
+
+// weight is about how much memory the session holds.
+func (s *session) weight() int {
+	bytes := 1 << 10
+	for _, r := range s.Replies {
+		bytes += 64 + 2*len(r.Frame)
+	}
+	return bytes
 }
 
 func (s *session) keepReply(r reply) {
@@ -69,12 +78,9 @@ func answer(request *wire.Request, ok wire.OK, refusal *wire.Error) reply {
 	case refusal != nil:
 		refusal.ID = request.ID
 		return reply{Frame: wire.Encode(refusal), Refusal: refusal.Code}
-	case request.ID != nil || isRead(request.Op):
+	case request.ID != nil || request.ReadsOnly():
 		ok.ID = request.ID
 		return reply{Frame: wire.Encode(&ok)}
 	}
 	return reply{}
 }
-
-// isRead reports whether a repeat of op can simply be carried out again.
-func isRead(op string) bool { return op == wire.OpGet || op == wire.OpList || op == wire.OpRooms }

@@ -14,8 +14,8 @@ const (
 	sessionPrefix = cloudvar.InternalPrefix + "session."
 	// memory is how long a session outlives its connection, to hold news and make retries safe.
 	memory = 5 * time.Minute
-	// maxAbsent bounds the sessions kept that way. Past it the oldest go early.
-	maxAbsent = 200_000
+	// maxAbsent bounds the bytes of the sessions kept that way. Past it the oldest go early.
+	maxAbsent = 200 << 20
 )
 
 type playerKey struct{ game, id string }
@@ -61,6 +61,7 @@ type absence struct {
 	session    *session
 	generation uint64
 	until      time.Duration
+	weight     int
 }
 
 // connect makes a connection its player's newest, unless it is known to be older than the one that they have.
@@ -163,7 +164,8 @@ func (o *Owner) disconnect(s *session, in *link.Intent) {
 func silence(in *link.Intent) time.Duration { return min(in.Silent, heartbeat.Silence+heartbeat.Tick) }
 
 func (o *Owner) remember(s *session) {
-	o.absent = append(o.absent, absence{s, s.Generation, o.now + memory})
+	o.absent = append(o.absent, absence{s, s.Generation, o.now + memory, s.weight()})
+	o.absentWeight += s.weight()
 }
 
 // forget drops a session, unless its player still has a place.
@@ -180,9 +182,9 @@ func (o *Owner) forget(s *session) bool {
 }
 
 func (o *Owner) forgetAbsent() {
-	for budget := expiryBudget; budget > 0 && len(o.absent) > 0 && (o.absent[0].until <= o.now || len(o.absent) > maxAbsent); budget-- {
+	for budget := expiryBudget; budget > 0 && len(o.absent) > 0 && (o.absent[0].until <= o.now || o.absentWeight > maxAbsent); budget-- {
 		a := o.absent[0]
-		o.absent[0], o.absent = absence{}, o.absent[1:]
+		o.absent[0], o.absent, o.absentWeight = absence{}, o.absent[1:], o.absentWeight-a.weight
 		if a.session.Generation == a.generation && o.sessions[a.session.playerKey] == a.session && !o.forget(a.session) {
 			o.remember(a.session)
 		}

@@ -10,8 +10,12 @@ import (
 	"github.com/duovar/duovar/internal/link"
 )
 
-// waitNotice is how long a turn is held up before the players hear whom they wait for.
-const waitNotice = time.Second
+const (
+	// waitNotice is how long a turn is held up before the players hear whom they wait for.
+	waitNotice = time.Second
+	// turnsAtOnce bounds one step, whatever turns clients claim to be at. The next tick goes on.
+	turnsAtOnce = 256
+)
 
 // lockstep is a client's part in assembling turns. Every gateway assembles the same ones from the seats' input streams.
 type lockstep struct {
@@ -21,8 +25,22 @@ type lockstep struct {
 	toldDesync  bool
 	// reportedEmpty is the number of empty seats for which the owner knows this seat's turn.
 	reportedEmpty int
-	// stuck is how long the next turn has been incomplete while some seat was ready for it.
-	stuck time.Duration
+	// stuck times the first incomplete turn, and pinning the first that this seat has not acknowledged.
+	stuck, pinning stopwatch
+}
+
+// stopwatch counts the ticks spent on one turn.
+type stopwatch struct {
+	turn    uint32
+	elapsed time.Duration
+}
+
+func (w *stopwatch) tick(turn uint32) time.Duration {
+	if w.turn != turn {
+		*w = stopwatch{turn: turn}
+	}
+	w.elapsed += heartbeat.Tick
+	return w.elapsed
 }
 
 func (s *Seat) resumeTurns(resume Resume, knows bool) {
@@ -38,8 +56,8 @@ func (s *Seat) resumeTurns(resume Resume, knows bool) {
 // Input takes a client's input for a turn.
 func (s *Seat) Input(turn wire.Count, data []byte, hash string) *wire.Error {
 	inputs := &s.streams[link.Inputs]
-	if !s.inputsKnown && turn < lastSeq {
-		// A client that resumes starts with the oldest input that some seat may lack.
+	if !s.inputsKnown && turn <= wire.Count(s.turns.given) {
+		// A client that resumes starts with the oldest input that some seat may lack, which may be its own seat.
 		inputs.skipTo(uint32(turn))
 		s.inputsKnown = true
 	}
@@ -96,14 +114,16 @@ func (t *Table) owing(turn uint32) []int {
 // playTurns gives the client every turn that is complete.
 func (s *Seat) playTurns() {
 	t := s.table
-	for !s.owes(s.turns.given) && t.owing(s.turns.given) == nil && !t.undecided() && !s.client.Congested() {
+	for range turnsAtOnce {
+		if s.owes(s.turns.given) || t.owing(s.turns.given) != nil || t.undecided() || s.client.Congested() {
+			return
+		}
 		turn, hashes, agreed := t.assemble(s.turns.given)
 		if !agreed && !s.toldDesync {
 			s.toldDesync = true
 			s.client.Tell(&wire.Desync{Turn: turn.Turn, Hashes: hashes})
 		}
 		s.client.Tell(turn)
-		s.stuck = 0
 		s.unacked++
 		if s.turns.given++; !s.acksTurns {
 			s.turns.acked = s.turns.given
@@ -136,31 +156,39 @@ func (t *Table) assemble(number uint32) (turn *wire.Turn, hashes []string, agree
 }
 
 // tickTurns tells a client whom it waits for, or the owner that all have waited for it too long.
+// It goes by the inputs that have arrived, never by the turn that a client says it is at.
 func (s *Seat) tickTurns() {
-	t, turn := s.table, s.turns.given
-	ready, started, seated := 0, 0, 0
+	t := s.table
+	// Turns before first are complete, and some seat is ready for those before last.
+	first, last, started, seated, crowded := uint32(lastSeq), uint32(0), 0, 0, false
 	for i := range t.seats {
-		if other := &t.seats[i]; other.Left == "" {
-			seated++
-			started += int(min(other.streams[link.Inputs].last, 1))
-			if !other.owes(turn) {
-				ready++
-			}
+		if inputs := &t.seats[i].streams[link.Inputs]; t.seats[i].Left == "" {
+			first, last = min(first, inputs.last), max(last, inputs.last)
+			seated, started, crowded = seated+1, started+int(min(inputs.last, 1)), crowded || inputs.crowded()
 		}
 	}
-	if ready == 0 || t.over || t.undecided() {
+	if last == 0 || t.over || t.undecided() {
 		return
 	}
 	s.playTurns()
-	before := s.stuck
-	s.stuck += heartbeat.Tick
-	if owing := t.owing(turn); before < waitNotice && s.stuck >= waitNotice && owing != nil && s.turns.given == turn {
-		s.client.Tell(&wire.Waiting{Turn: turn, Seats: owing})
+	var held time.Duration
+	if first < last {
+		stuck := s.stuck.tick(first)
+		if stuck == waitNotice {
+			s.client.Tell(&wire.Waiting{Turn: first, Seats: t.owing(first)})
+		}
+		// One player's inputs alone do not make a match lockstep, or anyone could have an opponent thrown out.
+		own := &s.streams[link.Inputs]
+		if agreed := own.last > 0 || 2*started > seated; agreed && own.last == first && !own.crowded() {
+			held = stuck
+		}
 	}
-	// One player's inputs alone do not make a match lockstep, or anyone could have an opponent thrown out.
-	agreed := s.streams[link.Inputs].last > 0 || 2*started > seated
-	if agreed && s.owes(s.turns.given) && t.turnTimeout > 0 && s.stuck >= t.turnTimeout {
-		s.stuck = waitNotice
+	// A seat that does not acknowledge turns fills the others' windows, and so stops them as surely.
+	if crowded && s.turns.acked < first {
+		held = max(held, s.pinning.tick(s.turns.acked))
+	}
+	if t.turnTimeout > 0 && held >= t.turnTimeout {
+		s.stuck.elapsed, s.pinning.elapsed = waitNotice, 0
 		s.client.Submit(link.Intent{Kind: link.Stalled})
 	}
 }

@@ -9,7 +9,7 @@ const partingBytes = 32 << 10
 // It is nil if there are none, or more than the seat's share.
 func (s *Seat) Tail() []byte {
 	messages, share := &s.streams[link.Messages], partingBytes/len(s.from)
-	if len(messages.entries) == 0 || messages.bytes+8*len(messages.entries) > share {
+	if len(messages.entries) == 0 || messages.bytes+new(link.Entry).Size()*len(messages.entries) > share {
 		return nil
 	}
 	run := link.Run{After: messages.floor, Floor: messages.floor}

@@ -89,7 +89,7 @@ func (t *Table) supply(want *link.Want) {
 				run, size := &link.Run{Stream: kind, After: max(after, s.floor), Floor: s.floor}, 0
 				due := s.after(after)
 				for ; len(due) > 0 && size < runBytes; due = due[1:] {
-					run.Entries, size, after = append(run.Entries, due[0].Entry), size+len(due[0].Data)+16, due[0].Seq
+					run.Entries, size, after = append(run.Entries, due[0].Entry), size+due[0].Size(), due[0].Seq
 				}
 				if len(due) == 0 {
 					after = s.last

@@ -42,6 +42,11 @@ func (s *stream) fits(data []byte) bool {
 	return len(s.entries) <= wire.WindowMessages && s.bytes+len(data) <= wire.WindowBytes
 }
 
+// crowded reports whether half of the window is used.
+func (s *stream) crowded() bool {
+	return len(s.entries) >= wire.WindowMessages/2 || s.bytes >= wire.WindowBytes/2
+}
+
 // after returns the entries numbered above seq.
 func (s *stream) after(seq uint32) []entry {
 	if n := len(s.entries); n >= 2 && s.entries[n-2].Seq == seq {
@@ -106,7 +111,7 @@ func (t *Table) awaited(sender *Seat, kind int, e *entry, offlineOnly bool) bool
 // player who stays connected but acknowledges nothing could stop a sender from reaching the rest.
 func (t *Table) shedForLaggards(sender *Seat, now time.Duration) {
 	s := &sender.streams[link.Messages]
-	if len(s.entries) < wire.WindowMessages/2 && s.bytes < wire.WindowBytes/2 {
+	if !s.crowded() {
 		return
 	}
 	n := slices.IndexFunc(s.entries, func(e entry) bool {

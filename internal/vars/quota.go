@@ -2,18 +2,11 @@ package vars
 
 import (
 	"slices"
-	"strings"
 
 	"github.com/duovar/duovar/clients/wire"
 	"github.com/duovar/duovar/cloudvar"
 	"github.com/duovar/duovar/internal/identity"
 	"github.com/duovar/duovar/internal/settings"
-)
-
-// A queue's counter is kept for good, so the queues that players can invent are capped.
-const (
-	maxQueuesPerGame = 1000
-	maxStrayQueues   = 100_000
 )
 
 // account is a set of variables that has a quota.
@@ -79,10 +72,8 @@ func (s *Service) quota(a account) settings.Quota {
 
 func (s *Service) count(old, changed cloudvar.Var) {
 	grown := growth(old, changed)
-	if grown.variables > 0 && strings.HasPrefix(changed.Name, "queue.") && strings.HasSuffix(changed.Name, ".next_ticket") {
-		if s.queues[changed.Game]++; !s.Settings.Listed(changed.Game) {
-			s.strayQueues++
-		}
+	if grown.variables != 0 {
+		s.countQueue(changed)
 	}
 	for _, a := range s.accounts(make([]account, 0, ofAll), changed.Game, changed.Name) {
 		if total := s.usage[a].plus(grown); total.variables == 0 {
@@ -121,17 +112,4 @@ func (s *Service) checkQuotas(game string, drafts []draft) *wire.Error {
 
 func overQuota(a account, limit int, unit string) *wire.Error {
 	return wire.Errorf(wire.CodeQuota, "the quota of %s is %d %s: delete some variables, or raise it in the settings", accountNames[a.kind], limit, unit)
-}
-
-// AdmitQueue refuses a new queue that is one too many. Those that the settings provide for are always admitted.
-func (s *Service) AdmitQueue(game, queue string) *wire.Error {
-	listed := s.Settings.Listed(game)
-	switch _, named := s.Settings.Games[game].Queues[queue]; {
-	case named || listed && queue == "default":
-	case s.queues[game] >= maxQueuesPerGame && queue != "default":
-		return wire.Errorf(wire.CodeTooMany, "a game may have %d queues: tell players apart by value instead", maxQueuesPerGame)
-	case !listed && s.strayQueues >= maxStrayQueues:
-		return wire.Errorf(wire.CodeTooMany, "this server has no room for more unlisted games: list yours in its settings")
-	}
-	return nil
 }

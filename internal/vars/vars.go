@@ -29,15 +29,15 @@ type Config struct {
 // Service guards a store.
 type Service struct {
 	Config
-	usage  map[account]usage
-	queues map[string]int // by game
-	// strayQueues counts the queues of games that are not listed.
-	strayQueues int
+	usage map[account]usage
+	// The invented queues, oldest first: of each game, and of all games that are not listed.
+	queues      map[string][]queueName
+	strayQueues []queueName
 }
 
 // New returns the service for a store, whose changes it observes from then on.
 func New(config Config) *Service {
-	s := &Service{Config: config, usage: map[account]usage{}, queues: map[string]int{}}
+	s := &Service{Config: config, usage: map[account]usage{}, queues: map[string][]queueName{}}
 	for v := range s.Store.All() {
 		s.count(cloudvar.Var{}, v)
 	}

@@ -151,8 +151,9 @@ func TestInventedQueuesAreCapped(t *testing.T) {
 	for i := range maxQueuesPerGame {
 		r.Store.Set("g", fmt.Sprintf("queue.%d.next_ticket", i), "0")
 	}
-	if r.AdmitQueue("g", "more") == nil || r.AdmitQueue("g", "default") != nil || r.AdmitQueue("other", "more") != nil {
-		t.Error("only a further invented queue of the same game should be refused")
+	inUse := func(_, _ string) bool { return false }
+	if r.AdmitQueue("g", "more", inUse) == nil || r.AdmitQueue("other", "more", inUse) != nil {
+		t.Error("only a further queue of the same game should be refused")
 	}
 }
 
