@@ -30,6 +30,7 @@ var (
 	only       = flag.String("only", "", "measure just `duovar` or just its peers")
 	text       = flag.Bool("text", false, "send duovar's payloads as JSON instead of binary")
 	jsonFile   = flag.String("json", "", "also write the figures and every run to this `file`")
+	chartFile  = flag.String("svg", "", "also draw the ratios as a bar chart in this `file`")
 	serverCore = flag.String("server-core", "0", "the server's core")
 	driverCore = flag.String("driver-core", "1", "the driver's core")
 	scratchURL = flag.String("scratch-url", "", "a Scratch cloud server already running on loopback")
@@ -143,6 +144,11 @@ func (c contender) run(ctx context.Context, w bench.Workload) (bench.Result, err
 func publish(trials []trial) error {
 	rows := summarize(trials)
 	fmt.Print(markdown(rows))
+	if *chartFile != "" {
+		if err := os.WriteFile(*chartFile, []byte(chart(rows)), 0o644); err != nil {
+			return err
+		}
+	}
 	if *jsonFile == "" {
 		return nil
 	}

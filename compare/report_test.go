@@ -19,3 +19,12 @@ func TestTableHasMediansSpreadAndRatios(t *testing.T) {
 		t.Errorf("got\n%s\nwant the last row%s", table, want)
 	}
 }
+
+func TestChartHasABarToScaleForEachRatio(t *testing.T) {
+	svg := chart([]row{{Figure: "a < b", PeerName: "P", Ratio: 4}, {Figure: "alone"}, {Figure: "c", PeerName: "P", Ratio: 0.5}})
+	for _, want := range []string{">a &lt; b<", `width="360.0"`, ">4.0×<", `width="45.0"`, ">0.5×<"} {
+		if !strings.Contains(svg, want) || strings.Contains(svg, "alone") {
+			t.Errorf("want %s, and no row without a ratio, in\n%s", want, svg)
+		}
+	}
+}

@@ -72,6 +72,8 @@ type Options struct {
 	WarmUp, Duration time.Duration
 	// PID, if not 0, is the server's process on this machine, whose CPU and memory are then measured.
 	PID int
+	// MorePIDs are the other processes of a cluster, which count as the server too.
+	MorePIDs []int
 	// Progress, if set, is told what is going on about once a second.
 	Progress func(string)
 }
@@ -107,7 +109,7 @@ func (w Workload) Run(ctx context.Context, target Target, o Options) (Result, er
 	if err := o.check(players, w.Size); err != nil {
 		return Result{}, err
 	}
-	server, err := usageOf(o.PID)
+	server, err := usageOf(append([]int{o.PID}, o.MorePIDs...)...)
 	if err != nil {
 		return Result{}, err
 	}

@@ -86,44 +86,48 @@ func (r *run) measure(ctx context.Context) error {
 	return errors.Join(r.server.err, driver.err)
 }
 
-// usage reads a process's figures and remembers a failure. Without a process, all are 0.
+// usage adds up some processes' figures and remembers a failure.
 type usage struct {
-	process *process.Process
-	err     error
+	processes []*process.Process
+	err       error
 }
 
-func usageOf(pid int) (*usage, error) {
-	if pid == 0 {
-		return &usage{}, nil
+// usageOf ignores a process id of 0.
+func usageOf(pids ...int) (*usage, error) {
+	u := &usage{}
+	for _, pid := range pids {
+		if pid == 0 {
+			continue
+		}
+		p, err := process.NewProcess(int32(pid))
+		if err != nil {
+			return nil, fmt.Errorf("cannot measure process %d, which must run on this machine: %w", pid, err)
+		}
+		u.processes = append(u.processes, p)
 	}
-	p, err := process.NewProcess(int32(pid))
-	if err != nil {
-		return nil, fmt.Errorf("cannot measure process %d, which must run on this machine: %w", pid, err)
-	}
-	return &usage{process: p}, nil
+	return u, nil
 }
 
-// cpu is in seconds.
-func (u *usage) cpu() float64 {
-	if u.process == nil {
-		return 0
+func (u *usage) cpu() (seconds float64) {
+	for _, p := range u.processes {
+		if times, err := p.Times(); err != nil {
+			u.err = err
+		} else {
+			seconds += times.User + times.System
+		}
 	}
-	times, err := u.process.Times()
-	if err != nil {
-		u.err = err
-		return 0
-	}
-	return times.User + times.System
+	return seconds
 }
 
-// resident is in KiB.
-func (u *usage) resident() float64 {
-	memory, err := u.process.MemoryInfo()
-	if err != nil {
-		u.err = err
-		return 0
+func (u *usage) resident() (kib float64) {
+	for _, p := range u.processes {
+		if memory, err := p.MemoryInfo(); err != nil {
+			u.err = err
+		} else {
+			kib += float64(memory.RSS) / 1024
+		}
 	}
-	return float64(memory.RSS) / 1024
+	return kib
 }
 
 // delays gathers durations while it is open.
