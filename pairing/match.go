@@ -200,6 +200,7 @@ func (r *Rules) end(m *Match, reason string) {
 	}
 	m.state, m.Reason = over, reason
 	m.queue.matches--
+	m.queue.lengths.add(r.now - m.startedAt)
 	r.unplace(m)
 	r.alarms.set(&m.alarm, m, r.now+linger)
 	r.unsaved.add(m)

@@ -27,7 +27,7 @@ func (r *Rules) offer(table []*group) {
 	q.offers++
 	for _, g := range table {
 		if g.inLine {
-			q.timeWait(r.now - g.since)
+			q.waits.add(r.now - g.since)
 			for _, p := range g.members {
 				p.offeredAt = r.now
 			}

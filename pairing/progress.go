@@ -24,9 +24,21 @@ type progress struct {
 	cursor   uint64
 	// returns are back in line from an offer. They are told once the step has settled.
 	returns []*group
-	// usualWait is a moving average of recent waits, if any were timed.
-	usualWait time.Duration
-	timed     bool
+	// Recent waits in line, and the lengths of recent matches.
+	waits, lengths average
+}
+
+// average is a moving average.
+type average struct {
+	value time.Duration
+	known bool
+}
+
+func (a *average) add(d time.Duration) {
+	if !a.known {
+		a.value, a.known = d, true
+	}
+	a.value += (d - a.value) / 8
 }
 
 // standing is what a group was last told.
@@ -47,8 +59,13 @@ func (r *Rules) queuedEvent(g *group, ahead int) *wire.Queued {
 			event.StartsMS = millis(at - r.now)
 		}
 	}
-	if q.timed {
-		event.WaitMS = millis(q.usualWait - (r.now - g.since))
+	// Behind a cap it is the running matches that take the time. An overdue group gets no guess.
+	if left := q.waits.value - (r.now - g.since); q.MaxMatches == 0 || q.offers+q.matches < q.MaxMatches {
+		if q.waits.known && left >= 0 {
+			event.WaitMS = millis(left)
+		}
+	} else if q.lengths.known && g.inLine {
+		event.WaitMS = millis(q.lengths.value * time.Duration(ahead/g.size+1) / time.Duration(q.MaxMatches))
 	}
 	return event
 }
@@ -127,12 +144,4 @@ func (r *Rules) sweep(q *queue) {
 		budget = max(budget-1, 0)
 		return true
 	})
-}
-
-// timeWait feeds the estimate with the wait of a group that has just been seated.
-func (q *queue) timeWait(wait time.Duration) {
-	if !q.timed {
-		q.usualWait, q.timed = wait, true
-	}
-	q.usualWait += (wait - q.usualWait) / 8
 }

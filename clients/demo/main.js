@@ -27,7 +27,8 @@ if (sideBySide) views.push(addTable("second", null));
 function addTable(slot, code) {
   const template = /** @type {HTMLTemplateElement} */ (find(document, "template"));
   const root = find(document, ".tables").appendChild(find(document.importNode(template.content, true), ".table"));
-  const name = randomName();
+  const name = sessionStorage.getItem(`name${slot}`) ?? randomName();
+  sessionStorage.setItem(`name${slot}`, name); // so that a reload renames nobody
   /** @type {Variables | undefined} */
   let variables;
   const view = new View(root, name, () => {

@@ -184,6 +184,8 @@ func (r *Request) parse(frame []byte) *Error {
 		return Errorf(CodeBadRequest, "%s must be %s", wrong.JSONPointer[1:], describe(wrong.GoType))
 	}
 	switch {
+	case Raw(frame).Kind() != '{':
+		return Errorf(CodeBadJSON, `a text frame must be one JSON object, such as {"op":"queue"}`)
 	case err != nil:
 		return Errorf(CodeBadJSON, `a text frame must be one JSON object, such as {"op":"queue"}: %.200s`, err.Error())
 	case len(r.ID) > MaxID:

@@ -1,7 +1,11 @@
 package wire
 
 import (
+	"maps"
+	"os"
 	"reflect"
+	"regexp"
+	"slices"
 	"strings"
 	"testing"
 )
@@ -100,4 +104,24 @@ func FuzzParse(f *testing.F) {
 			}
 		}
 	})
+}
+
+func TestReferenceNamesEveryOpEventAndCode(t *testing.T) {
+	var text [3]string
+	for i, file := range []string{"../../docs/websocket.md", "request.go", "error.go"} {
+		data, err := os.ReadFile(file)
+		if err != nil {
+			t.Fatal(err)
+		}
+		text[i] = string(data)
+	}
+	names := slices.Collect(maps.Keys(eventTypes))
+	for _, constant := range regexp.MustCompile(`(?:Op|Code)\w+ += "(\w+)"`).FindAllStringSubmatch(text[1]+text[2], -1) {
+		names = append(names, constant[1])
+	}
+	for _, name := range names {
+		if !strings.Contains(text[0], "`"+name+"`") && !strings.Contains(text[0], `"ev":"`+name+`"`) {
+			t.Errorf("the reference lacks %s", name)
+		}
+	}
 }

@@ -110,7 +110,7 @@ func (b *Broker) start(config Config, listen string, users map[string]string) (*
 	}
 	embedded.Shutdown()
 	embedded.WaitForShutdown()
-	return nil, fmt.Errorf("the embedded NATS server cannot start on %s (--nats-listen) with the folder %s (--data): %s", listen, b.Folder.Path, reason)
+	return nil, fmt.Errorf("the embedded NATS server cannot start on %s with the folder %s: %s; choose another --nats-listen or --data", listen, b.Folder.Path, reason)
 }
 
 // users returns the public keys of all who are in accounts.conf, and the options that sign in as those of this process.

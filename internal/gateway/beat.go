@@ -34,7 +34,7 @@ func (s *Session) echo(r *wire.Request) {
 	if s.seat != nil && (*r.V >= 2 || s.ended) {
 		s.seat.Acknowledge(r.Seen, r.Turn)
 	}
-	if s.pulse.Echo(int(min(*r.V, 4))) {
+	if s.pulse.Echo(int(*r.V)) {
 		s.echoed, s.value = true, int(*r.V)
 		s.publishBeat(&wire.Var{Value: beatValue(s.value)})
 	}

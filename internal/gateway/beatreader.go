@@ -1,6 +1,7 @@
 package gateway
 
 import (
+	"maps"
 	"slices"
 	"strconv"
 	"strings"
@@ -18,6 +19,8 @@ const (
 	beatWait = heartbeat.Interval * 3 / 2
 	// followFor is how long a game's beats are followed after a get.
 	followFor = 10 * time.Second
+	// smallGame is the most players whose beats are listed for one watch.
+	smallGame = 128
 )
 
 // remoteBeats are the beats of a game's players at other gateways. They are followed only while someone here wants them.
@@ -124,10 +127,17 @@ func (g *Gateway) deliverBeat(packet link.Packet) {
 	g.changed(game, link.Var{Name: v.Name, Frame: packet.Data})
 }
 
-// showBeat gives a new watch of one player their present beat. Wider watches hear all beats within a second.
-func (s *Session) showBeat(prefix string) {
-	player, _, _ := strings.Cut(strings.TrimPrefix(prefix, "player."), ".")
-	if here := s.game.players[player]; here != nil && here.echoed {
-		s.tell(&wire.Var{Name: beatName(player), Value: beatValue(here.value)})
+// showBeats gives a new watch the present beats: of the player that it names, or of all in a small game.
+// Others arrive as they change, which for a living player is within a second.
+func (s *Session) showBeats(prefix string) {
+	named, _, _ := strings.Cut(strings.TrimPrefix(prefix, "player."), ".")
+	players := []string{named}
+	if len(s.game.players) <= smallGame {
+		players = slices.Sorted(maps.Keys(s.game.players))
+	}
+	for _, player := range players {
+		if here := s.game.players[player]; here != nil && here.echoed && strings.HasPrefix(beatName(player), prefix) {
+			s.tell(&wire.Var{Name: beatName(player), Value: beatValue(here.value)})
+		}
 	}
 }

@@ -153,6 +153,17 @@ func TestBeatsCanBeReadAndWatched(t *testing.T) {
 	if got := told[*wire.OK](c)[1].Value; values != "010" || string(got) != "0" {
 		t.Errorf("watched %s, then got %s", values, got)
 	}
+	if first := told[*wire.Var](r.connect(`{"op":"watch","prefix":"pl"}`)); len(first) != 1 || string(first[0].Value) != "0" {
+		t.Errorf("a new watch began with %+v", first)
+	}
+}
+
+func TestPlainClientHearsThatALeaverIsOffline(t *testing.T) {
+	seats := newRig(t, settings.Default()).match(3)
+	seats[2].send(`{"op":"leave"}`)
+	if got := told[*wire.Presence](seats[0]); len(got) != 1 || *got[0] != (wire.Presence{Seat: 2, State: "offline"}) {
+		t.Errorf("got %+v", got)
+	}
 }
 
 // Whatever a client sends, the server neither panics nor writes a broken frame, and the opponent keeps their connection.

@@ -65,6 +65,8 @@ func check(r *wire.Request) *wire.Error {
 		return wire.Errorf(wire.CodeTooLarge, "prefix may be at most %d bytes, and hash %d", wire.MaxName, wire.MaxLabel)
 	case r.Op == wire.OpBeat && r.V == nil:
 		missing = "v"
+	case r.Op == wire.OpBeat && *r.V > 3:
+		return wire.Errorf(wire.CodeBadRequest, "v must repeat the beat's own, from 0 to 3")
 	case r.Op == wire.OpAway && r.Away == nil:
 		missing = "away"
 	case (r.Op == wire.OpSend || r.Op == wire.OpInput) && r.Data == nil:

@@ -53,6 +53,10 @@ func (s *Session) watch(r *request) {
 		s.refuse(&r.Request, wire.Errorf(wire.CodeTooMany, "a connection may have %d watches: watch a shorter prefix, or unwatch one", limit))
 		return
 	}
+	if scope, _ := cloudvar.ScopeOf(r.Prefix); scope == cloudvar.Player && !s.viewer().Reads(r.Prefix) {
+		s.refuse(&r.Request, wire.Errorf(wire.CodeForbidden, "the variables under %q are private to someone else", r.Prefix))
+		return
+	}
 	s.unwatch(r.Prefix)
 	w := &watch{session: s, prefix: r.Prefix, id: r.ID, unconfirmed: true}
 	s.watches = append(s.watches, w)
@@ -61,7 +65,7 @@ func (s *Session) watch(r *request) {
 	if fitsBeats(w.prefix) {
 		s.game.beatWatches++
 		s.g.wantBeats(s.game)
-		s.showBeat(w.prefix)
+		s.showBeats(w.prefix)
 	}
 	s.feedWatches()
 }
@@ -141,6 +145,10 @@ func (s *Session) takePage(w *watch, round int, note *link.Note) {
 	s.confirmWatch(w)
 }
 
+func (s *Session) viewer() cloudvar.Viewer {
+	return cloudvar.Viewer{Player: s.who.Player, Match: s.match, Admin: s.who.Trusted}
+}
+
 // changed shows a change to the sessions that watch it and may read it.
 func (g *Gateway) changed(game *game, v link.Var) {
 	if game == nil {
@@ -149,8 +157,7 @@ func (g *Gateway) changed(game *game, v link.Var) {
 	game.watches.changes++
 	for w := range game.watches.fitting(v.Name) {
 		s := w.session
-		viewer := cloudvar.Viewer{Player: s.who.Player, Match: s.match, Admin: s.who.Trusted}
-		if s.lastChange != game.watches.changes && (w.synced || v.Name <= w.cursor) && viewer.Reads(v.Name) {
+		if s.lastChange != game.watches.changes && (w.synced || v.Name <= w.cursor) && s.viewer().Reads(v.Name) {
 			s.lastChange = game.watches.changes
 			s.show(v)
 		}

@@ -4,6 +4,7 @@ import (
 	"bytes"
 
 	"github.com/duovar/duovar/clients/wire"
+	"github.com/duovar/duovar/heartbeat"
 	"github.com/duovar/duovar/internal/link"
 )
 
@@ -110,7 +111,10 @@ func (s *Seat) receive(sender *Seat) {
 	switch {
 	case s.table.over:
 	case sender.Left != "" && s.has(sender):
-		m.toldLeft = true
+		// A plain client may not know the left event, and must not go on thinking that the seat is taken.
+		if m.toldLeft = true; !s.counts && m.told != heartbeat.Offline {
+			s.client.Tell(&wire.Presence{Seat: sender.index, State: heartbeat.Offline.String()})
+		}
 		s.client.Tell(&wire.Left{Seat: sender.index, Reason: sender.Left})
 	case sender.Left == "" && m.told != sender.Presence:
 		m.told = sender.Presence

@@ -77,7 +77,7 @@ func (c *client) handle(m *message, now time.Time) bool {
 	case "rename", "delete": //nolint:usestdlibvars // not an HTTP method
 		return true
 	default:
-		return c.refuse(closeBadMessage, "method must be handshake, set, create, rename or delete")
+		return c.refuse(closeBadMessage, "method must be handshake, set, create, rename or delete; duovar's own protocol is at /v1/GAME")
 	}
 }
 

@@ -84,7 +84,7 @@ func playerEndpoint(rules *settings.Settings, backend Backend) *Endpoint {
 			game := strings.TrimPrefix(r.URL.Path, playerPath)
 			refusal := rules.Admits(game)
 			if strings.Count(r.URL.EscapedPath(), "/") != 2 {
-				refusal = wire.Errorf(wire.CodeBadName, "connect to /v1/GAME, with no slash at the end and any in the name written as %%2F")
+				refusal = wire.Errorf(wire.CodeBadName, "the path must be /v1/GAME, with any slash in the name written as %%2F; give a client library only ws://HOST, since it adds the path")
 			}
 			if refusal != nil {
 				refusePlayer(conn, refusal)
