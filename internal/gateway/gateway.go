@@ -51,13 +51,13 @@ type Gateway struct {
 	refusals    map[string]uint64
 	hangUps     map[int]uint64
 
-	lastConn uint64
-	byConn   map[uint64]*Session
-	sessions []*Session
-	games    map[string]*game
-	byMatch  map[string]*relay.Table
-	tables   []*relay.Table
-	guesses  guesses
+	lastConn        uint64
+	byConn          map[uint64]*Session
+	sessions        []*Session
+	games           map[string]*game
+	byMatch         map[string]*relay.Table
+	tables          []*relay.Table
+	guesses, floods byAddress
 	// followed are the games whose beats at other gateways are wanted here.
 	followed []*game
 
@@ -121,6 +121,7 @@ func (g *Gateway) Tick() {
 		return g.byMatch[t.Match] != t
 	})
 	g.guesses.prune(g.wall)
+	g.floods.prune(g.wall)
 	start, stop := g.changeFollows()
 	g.unlockAndFlush()
 	g.follow(start, stop)

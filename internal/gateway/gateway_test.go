@@ -3,6 +3,7 @@ package gateway_test
 import (
 	"fmt"
 	"maps"
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -46,6 +47,19 @@ func TestOneWhoAcknowledgesNothingCannotSilenceASender(t *testing.T) {
 	}
 	if got := len(told[*wire.Message](honest)); got != 5400 || len(told[*wire.Gap](honest)) > 0 {
 		t.Errorf("the honest seat got %d of 5400 messages, and %d gaps", got, len(told[*wire.Gap](honest)))
+	}
+}
+
+func TestLargeInputsHurryAcknowledgements(t *testing.T) {
+	seats := newRig(t, unlimited()).match(2)
+	for turn := range 5 {
+		for _, c := range seats {
+			c.send(`{"op":"beat","v":2,"seen":[0,0],"turn":0}`)
+			c.send(`{"op":"input","turn":%d,"data":%q}`, turn, strings.Repeat(kilobyte, 16))
+		}
+	}
+	if seats[0].beat == nil {
+		t.Error("80 KB of turns went by without a beat to acknowledge them")
 	}
 }
 
@@ -128,6 +142,13 @@ func TestFlooderIsRefusedThenClosed(t *testing.T) {
 	if c.closed != wire.CloseOverLimit {
 		t.Errorf("closed with %d", c.closed)
 	}
+	again := r.connect(`{"op":"hello"}`)
+	for range 490 {
+		again.send(`{"op":"ping","id":1}`)
+	}
+	if refused := told[*wire.Error](again); len(refused) != 1 || again.closed != wire.CloseOverLimit {
+		t.Errorf("on coming back: %d refusals, closed with %d", len(refused), again.closed)
+	}
 }
 
 func TestGuessesAreLimitedByAddress(t *testing.T) {
@@ -138,6 +159,17 @@ func TestGuessesAreLimitedByAddress(t *testing.T) {
 	}
 	if want := map[string]int{wire.CodeNotFound: 60, wire.CodeRateLimited: 40}; !maps.Equal(codes, want) {
 		t.Errorf("got %v, want %v", codes, want)
+	}
+}
+
+func TestOneGuesserDoesNotLockOutTheirAddress(t *testing.T) {
+	r := newRig(t, settings.Default())
+	guesser, host := r.connect(`{"op":"hello"}`), r.connect(`{"op":"create"}`)
+	guesser.pipeline(slices.Repeat([]string{`{"op":"join","code":"BBBBBBBB"}`}, 200)...)
+	answered := slices.IndexFunc(told[*wire.Error](guesser), func(e *wire.Error) bool { return e.Code != wire.CodeNotFound })
+	friend := r.connect(fmt.Sprintf(`{"op":"join","code":%q}`, told[*wire.Room](host)[0].Code))
+	if answered != 15 || len(told[*wire.Room](friend)) != 1 {
+		t.Errorf("%d guesses were answered, and the friend got %+v", answered, friend.events[1])
 	}
 }
 

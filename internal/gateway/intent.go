@@ -121,7 +121,7 @@ func (s *Session) settle(note *link.Note) {
 		s.g.refusals[note.Refusal]++
 	}
 	if p.joins && note.Refusal == wire.CodeNotFound {
-		s.g.guesses.charge(s)
+		s.chargeGuess()
 	}
 	switch {
 	case p.Kind == link.Hello:

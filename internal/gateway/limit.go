@@ -11,8 +11,8 @@ import (
 const (
 	// burst is how far ahead of its rate a client may get, since networks bunch frames up.
 	burst = 2 * time.Second
-	// floodFactor is how many times its rate a client may be refused before it is closed.
-	floodFactor = 10
+	// floodFactor is how many times a connection's rate an address may be refused. Past that, a refusal closes the connection.
+	floodFactor = 4
 	// readFactor is how many times its sending rate a client may draw in answers, and in news for its room. Past that it waits.
 	readFactor = 16
 	// maxReading bounds the large answers that can be on their way to one client.
@@ -32,7 +32,7 @@ func (b *bucket) spend(now time.Duration, amount, allowance int, period time.Dur
 func (b bucket) over(now, ahead time.Duration) time.Duration { return time.Duration(b) - now - ahead }
 
 // meter is what one connection has spent.
-type meter struct{ frames, bytes, refusals, read bucket }
+type meter struct{ frames, bytes, read, guessed bucket }
 
 // admit refuses a request that is past the connection's rates.
 func (s *Session) admit(r *request) bool {
@@ -51,10 +51,10 @@ func (s *Session) admit(r *request) bool {
 		limits.MessagesPerSecond, limits.BytesPerSecond)
 	err.RetryMS = wait.Milliseconds() + 1
 	s.refuse(&r.Request, err)
-	s.refusals.spend(now, 1, floodFactor*limits.MessagesPerSecond, time.Second)
-	s.refusals.spend(now, len(r.frame), floodFactor*limits.BytesPerSecond, time.Second)
+	s.g.floods.spend(s, 1, floodFactor*limits.MessagesPerSecond, time.Second)
+	s.g.floods.spend(s, len(r.frame), floodFactor*limits.BytesPerSecond, time.Second)
 	// A careful client counts its messages and requests, so it has to resume after one is refused.
-	if counted := s.who.Run != "" && r.Op != wire.OpPing; counted || s.refusals.over(now, burst) > 0 {
+	if counted := s.who.Run != "" && r.Op != wire.OpPing; counted || s.g.floods.over(s, burst) > 0 {
 		s.hangUp(wire.CloseOverLimit, wire.CodeRateLimited)
 	}
 	return false
@@ -69,37 +69,48 @@ func (s *Session) chargeRead(note *link.Note) {
 	s.read.spend(s.g.wall, note.Size()+note.Caused, readFactor*s.g.limits.BytesPerSecond, time.Second)
 }
 
-// guesses limits the wrong room codes from each address.
-type guesses struct {
-	byAddress map[string]bucket
-	prunedAt  time.Duration
+// byAddress is a limit that outlasts a connection. Clients without an address are exempt.
+type byAddress struct {
+	buckets  map[string]bucket
+	prunedAt time.Duration
 }
 
-func (g *guesses) check(s *Session) *wire.Error {
-	wait := g.byAddress[s.address].over(s.g.wall, time.Minute)
+func (a *byAddress) spend(s *Session, amount, allowance int, period time.Duration) {
+	if s.address == "" {
+		return
+	}
+	if a.buckets == nil {
+		a.buckets = map[string]bucket{}
+	}
+	b := a.buckets[s.address]
+	b.spend(s.g.wall, amount, allowance, period)
+	a.buckets[s.address] = b
+}
+
+func (a *byAddress) over(s *Session, ahead time.Duration) time.Duration {
+	return a.buckets[s.address].over(s.g.wall, ahead)
+}
+
+func (a *byAddress) prune(now time.Duration) {
+	if now-a.prunedAt >= time.Minute {
+		a.prunedAt = now
+		maps.DeleteFunc(a.buckets, func(_ string, b bucket) bool { return b.over(now, 0) <= 0 })
+	}
+}
+
+// checkGuesses refuses a join from a connection or address that has tried too many wrong codes.
+func (s *Session) checkGuesses() *wire.Error {
+	wait := max(s.g.guesses.over(s, time.Minute), s.guessed.over(s.g.wall, time.Minute))
 	if wait < 0 {
 		return nil
 	}
-	err := wire.Errorf(wire.CodeRateLimited, "too many wrong room codes from your address: wait, then check the code")
+	err := wire.Errorf(wire.CodeRateLimited, "too many wrong room codes: wait, then check the code")
 	err.RetryMS = wait.Milliseconds() + 1
 	return err
 }
 
-func (g *guesses) charge(s *Session) {
-	if s.address == "" {
-		return
-	}
-	if g.byAddress == nil {
-		g.byAddress = map[string]bucket{}
-	}
-	b := g.byAddress[s.address]
-	b.spend(s.g.wall, 1, s.g.limits.CodeGuessesPerMinute, time.Minute)
-	g.byAddress[s.address] = b
-}
-
-func (g *guesses) prune(now time.Duration) {
-	if now-g.prunedAt >= time.Minute {
-		g.prunedAt = now
-		maps.DeleteFunc(g.byAddress, func(_ string, b bucket) bool { return b.over(now, 0) <= 0 })
-	}
+// chargeGuess gives one connection a quarter of its address's allowance, so that it cannot lock out a whole school.
+func (s *Session) chargeGuess() {
+	s.g.guesses.spend(s, 1, s.g.limits.CodeGuessesPerMinute, time.Minute)
+	s.guessed.spend(s.g.wall, 4, s.g.limits.CodeGuessesPerMinute, time.Minute)
 }

@@ -210,11 +210,12 @@ func (s *Session) forward(r *request) bool {
 	}
 	switch r.Op {
 	case wire.OpJoin:
-		if err := s.g.guesses.check(s); err != nil {
-			if s.blocking == 0 {
-				s.refuse(&r.Request, err)
-			}
-			return s.blocking == 0
+		if s.blocking > 0 {
+			return false // an earlier guess may yet turn out wrong
+		}
+		if err := s.checkGuesses(); err != nil {
+			s.refuse(&r.Request, err)
+			return true
 		}
 		fallthrough
 	case wire.OpQueue, wire.OpCreate:

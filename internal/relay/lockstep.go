@@ -124,7 +124,11 @@ func (s *Seat) playTurns() {
 			s.client.Tell(&wire.Desync{Turn: turn.Turn, Hashes: hashes})
 		}
 		s.client.Tell(turn)
-		s.unacked++
+		heaviest := 0
+		for _, input := range turn.Inputs {
+			heaviest = max(heaviest, weigh(input))
+		}
+		s.unacked += heaviest
 		if s.turns.given++; !s.acksTurns {
 			s.turns.acked = s.turns.given
 		}

@@ -97,7 +97,7 @@ func (s *Seat) receive(sender *Seat) {
 			s.client.Tell(&wire.Gap{From: sender.index, Seq: e.Seq})
 		default:
 			s.client.Pass(wire.Message{From: sender.index, Seq: e.Seq, Data: e.Data, Binary: e.Binary})
-			s.unacked += e.weight()
+			s.unacked += weigh(e.Data)
 		}
 		m.given, due = due[0].Seq, due[1:]
 	}

@@ -26,8 +26,8 @@ type entry struct {
 	at time.Duration
 }
 
-// weight measures an entry as a share of the window, whether by count or by size.
-func (e *entry) weight() int { return 1 + len(e.Data)/(wire.WindowBytes/wire.WindowMessages) }
+// weigh measures an entry's data as a share of the window, whether by count or by size.
+func weigh(data []byte) int { return 1 + len(data)/(wire.WindowBytes/wire.WindowMessages) }
 
 func (e *entry) addresses(seat int) bool { return e.Only == 0 || int(e.Only) == seat+1 }
 
@@ -64,7 +64,7 @@ func (s *stream) skipTo(seq uint32) {
 func (s *stream) drop(n int) (weight int) {
 	for i := range n {
 		e := &s.entries[i]
-		s.bytes, s.floor, weight = s.bytes-len(e.Data), max(s.floor, e.Seq), weight+e.weight()
+		s.bytes, s.floor, weight = s.bytes-len(e.Data), max(s.floor, e.Seq), weight+weigh(e.Data)
 	}
 	clear(s.entries[:n])
 	if s.entries = s.entries[n:]; len(s.entries) == 0 {
