@@ -39,11 +39,11 @@ func (a *actor) hear(event wire.Event) {
 			s.broke(OnePlace, "%s's newest connection was closed with code %d", a.name, e.Code)
 		}
 	case *wire.Queued:
-		a.ticket, a.offer = e, ""
+		a.ticket, a.offer, a.left = e, "", nil
 	case *wire.Offer:
 		a.offered(e)
 	case *wire.Room:
-		if a.room, a.offer = e, ""; !e.Begun {
+		if a.room, a.offer, a.left = e, "", nil; !e.Begun {
 			a.ticket = nil
 		}
 	case *wire.Displaced, *wire.RoomLeft:
@@ -89,10 +89,6 @@ func (a *actor) welcomed(e *wire.Welcome) {
 	a.belief, a.since, a.openedAt = belief{ending: e.Match}, s.Now(), cmp.Or(a.openedAt, s.Now())
 	if a.seat != nil && a.seat.match != e.Match {
 		a.seat = nil
-	}
-	for i := 0; a.seat != nil && a.seat.abandoned[a.seat.index] && i < len(a.seat.others); i++ {
-		// A reloaded page that has had nothing from a seat may now be sent some of what the last page had.
-		a.seat.others[i].unsure = a.seat.others[i].next < 0 || a.seat.others[i].unsure
 	}
 	if a.watch != nil {
 		clear(a.watch.values)
@@ -157,7 +153,7 @@ func (a *actor) answered(id wire.Raw, ok *wire.OK, refusal *wire.Error) {
 	case ok == nil:
 	case q.Op == wire.OpLeave && (a.ticket != nil || a.offer != "") && (q.Match == "" || q.Match == a.offer):
 		a.left, a.ticket, a.offer = new(a.belief), nil, "" // leaving a line is the one move that no event confirms
-	case (q.Op == wire.OpQueue || q.Op == wire.OpBegin) && a.left != nil && a.ticket == nil && a.offer == "":
+	case slices.Contains([]string{wire.OpQueue, wire.OpCreate, wire.OpJoin, wire.OpBegin}, q.Op) && a.left != nil && a.ticket == nil && a.offer == "":
 		a.belief = *a.left // both answers were repeats, and what came before them was the later state
 		a.consider()
 	case q.Name != "":
@@ -177,6 +173,7 @@ func (a *actor) checkBelief() {
 		match = a.seat.match
 	}
 	switch {
+	case match != at.match && s.Now()-s.ledger.movedAt[a.ID] < settling: // an ending waits for lost messages
 	case match != at.match:
 		s.broke(OnePlace, "%s believes it plays in %q, but is in %q", a.name, match, at.match)
 	case a.offer != at.offer:

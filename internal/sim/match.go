@@ -42,7 +42,6 @@ type other struct {
 	next     int // the index of the next message, or -1 after a reload
 	seq      uint32
 	gap      bool // since the last message
-	unsure   bool
 	presence string
 	left     bool
 }
@@ -182,10 +181,11 @@ func (m *message) isFor(seat int) bool { return m.to == everyone || m.to == seat
 func (a *actor) checkNoneMissed(seat, end int, instead string) {
 	st := a.seat
 	from := st.others[seat]
-	if from.next < 0 || from.unsure || from.gap || from.next >= end {
+	if from.next < 0 || from.gap || from.next >= end {
 		return
 	}
-	owed := func(m *message) bool { return m.isFor(st.index) && !m.doubtful }
+	// What was sent before this page opened may have gone to the last one.
+	owed := func(m *message) bool { return m.isFor(st.index) && !m.doubtful && m.at >= a.openedAt }
 	if i := slices.IndexFunc(st.sent[seat][from.next:end], owed); i >= 0 {
 		a.sim.broke(Delivered, "%s got neither message %d of seat %d nor a gap, but %s", a.name, from.next+i, seat, instead)
 	}
@@ -220,6 +220,7 @@ func (a *actor) checkOthers() {
 			want = heartbeat.Away
 		}
 		switch left := saved.Seats[seat].Left != ""; {
+		case left && !view.left && s.Now()-s.ledger.movedAt[id] < settling: // the news waits for lost messages
 		case left != view.left:
 			s.broke(OnePlace, "%s does not know whether %s has left", a.name, b.name)
 		case left:
