@@ -5,18 +5,15 @@ package main
 import (
 	"encoding/json"
 	"fmt"
-	"slices"
 	"strings"
 	"syscall"
 	"testing"
 	"time"
 
 	"github.com/nats-io/nats.go"
-	"github.com/nats-io/nats.go/jetstream"
 
 	"github.com/duovar/duovar/internal/broker"
 	"github.com/duovar/duovar/internal/cluster"
-	"github.com/duovar/duovar/internal/journal"
 	"github.com/duovar/duovar/internal/natstest"
 	"github.com/duovar/duovar/internal/node"
 )
@@ -29,7 +26,7 @@ type processes struct {
 	conn    *nats.Conn
 }
 
-func startProcesses(t *testing.T) (*processes, *traffic) {
+func startProcesses(t *testing.T) *processes {
 	c := &processes{t: t}
 	cmd := duovar(t, append(strings.Fields(example(t, "cluster.md", "sh"))[1:], "--json", "--restart-after", "2s", "--data", t.TempDir())...)
 	cmd.Cancel = func() error { return cmd.Process.Signal(syscall.SIGTERM) }
@@ -38,11 +35,7 @@ func startProcesses(t *testing.T) (*processes, *traffic) {
 	c.conn, err = nats.Connect(c.NATSURL, nats.ReconnectWait(50*time.Millisecond))
 	succeed(t, err)
 	t.Cleanup(c.conn.Close)
-	var urls []string
-	for _, n := range c.Nodes {
-		urls = append(urls, n.URL)
-	}
-	return c, startTraffic(t, urls...)
+	return c
 }
 
 // member waits for a node to say something of itself.
@@ -63,10 +56,6 @@ func (c *processes) owner() node.Member {
 	return c.member(func(m node.Member) bool { return m.Role == node.Owner })
 }
 
-func (c *processes) signal(pid int, signal syscall.Signal) func() {
-	return func() { succeed(c.t, syscall.Kill(pid, signal)) }
-}
-
 // awaitRestart waits until the node that ended is back, and stands by.
 func (c *processes) awaitRestart() {
 	var back cluster.Process
@@ -76,32 +65,14 @@ func (c *processes) awaitRestart() {
 	c.member(func(m node.Member) bool { return m.PID == back.PID && m.Role == node.Standby })
 }
 
-func TestMatchesOutliveTheOwner(t *testing.T) {
-	c, f := startProcesses(t)
-	frozen := c.owner().PID
-	f.survive("a frozen owner", c.signal(frozen, syscall.SIGSTOP))
-	f.survive("its waking", c.signal(frozen, syscall.SIGCONT))
-	c.member(func(m node.Member) bool { return m.PID == frozen && m.Role == node.Standby })
-
-	f.survive("a killed owner", c.signal(c.owner().PID, syscall.SIGKILL))
+// What players see of such faults is tested in test/faults.
+func TestTheLocalClusterBringsBackAKilledOwner(t *testing.T) {
+	c := startProcesses(t)
+	killed := c.owner()
+	succeed(t, syscall.Kill(killed.PID, syscall.SIGKILL))
 	c.awaitRestart()
-	for range 2 {
-		f.survive("a stopped owner", c.signal(c.owner().PID, syscall.SIGTERM))
-		c.awaitRestart()
-	}
-}
-
-func TestMatchesAndTheOwnerOutliveTheStreamsLeader(t *testing.T) {
-	c, f := startProcesses(t)
-	js, err := jetstream.New(c.conn)
-	succeed(t, err)
-	stream, err := js.Stream(t.Context(), journal.Stream)
-	succeed(t, err)
-	leader := slices.IndexFunc(c.Servers, func(p cluster.Process) bool { return p.Name == stream.CachedInfo().Cluster.Leader })
-	before := c.owner()
-	f.survive("a killed leader", c.signal(c.Servers[leader].PID, syscall.SIGKILL))
-	if after := c.owner(); after != before {
-		t.Errorf("the owner changed from %+v to %+v", before, after)
+	if heir := c.owner(); heir.PID == killed.PID || len(c.Servers) != 3 {
+		t.Errorf("the owner is %+v, on %d NATS servers", heir, len(c.Servers))
 	}
 }
 

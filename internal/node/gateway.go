@@ -25,13 +25,21 @@ func (n *Node) subscribe() error {
 	return conn.Flush()
 }
 
+// follow subscribes on a goroutine, since a connection that is being redialled would hold up the gateway's beats.
 func (n *Node) follow(subject string) (stop func()) {
-	subscription, err := n.broker.Gateway.ChanSubscribe(subject, n.mail)
-	if err != nil {
-		n.report(err)
-		return func() {}
-	}
-	return func() { n.report(subscription.Unsubscribe()) }
+	stopped := make(chan struct{})
+	go func() {
+		subscription, err := n.broker.Gateway.ChanSubscribe(subject, n.mail)
+		if n.report(err); err != nil {
+			return
+		}
+		select {
+		case <-stopped:
+			n.report(subscription.Unsubscribe())
+		case <-n.resigned:
+		}
+	}()
+	return func() { close(stopped) }
 }
 
 func (n *Node) receive(ctx context.Context) {
