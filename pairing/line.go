@@ -96,7 +96,7 @@ func (r *Rules) Queue(p *Player, wish Wish) *wire.Error {
 	}
 	r.setNotice(p, nil)
 	if g := p.group; g != nil && (g.room != nil || g.closed || g.queue == q && g.pool == pool) {
-		r.tell(p, r.queuedEvent(g, g.ahead()))
+		r.remind(p)
 		if g.offer != nil {
 			r.tellOffer(p)
 		}

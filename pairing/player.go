@@ -199,7 +199,7 @@ func (r *Rules) Describe(p *Player) {
 	case wire.PlaceOffer:
 		r.tellOffer(p)
 	case wire.PlaceLine:
-		r.tell(p, r.queuedEvent(p.group, p.group.ahead()))
+		r.remind(p)
 	}
 }
 

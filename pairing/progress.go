@@ -76,6 +76,15 @@ func standingIn(event *wire.Queued, at time.Duration) standing {
 
 func (r *Rules) tellQueued(g *group, ahead int) { r.tellGroup(g, r.queuedEvent(g, ahead)) }
 
+// remind tells one member where their group stands. If that is news, the line's next report
+// is due even should it move back to where the group was last told it was.
+func (r *Rules) remind(p *Player) {
+	g := p.group
+	event := r.queuedEvent(g, g.ahead())
+	g.told.stale = g.told.stale || g.inLine && standingIn(event, g.told.at) != g.told
+	r.tell(p, event)
+}
+
 func (r *Rules) tellGroup(g *group, event *wire.Queued) {
 	g.told = standingIn(event, r.now)
 	for _, p := range g.members {
