@@ -175,4 +175,9 @@ func (s seated) Pass(message wire.Message) {
 }
 
 // Submit holds later messages behind a Status, so that a number that has leapt is saved before it is used.
-func (s seated) Submit(in link.Intent) { s.submit(in, pending{blocks: in.Kind == link.Status}) }
+func (s seated) Submit(in link.Intent) {
+	if in.Kind == link.Stalled && !s.g.ready() {
+		return // the input may be held behind a request that the owner has not answered
+	}
+	s.submit(in, pending{blocks: in.Kind == link.Status})
+}
