@@ -2,6 +2,7 @@
 package main
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"os"
@@ -20,7 +21,8 @@ var root = &cobra.Command{
 	Long: `duovar finds players a game, carries their messages and keeps their shared variables.
 Start with "duovar serve".
 
-Every flag can be set in the environment: --nats-url is DUOVAR_NATS_URL.`,
+Every flag can be set in the environment: --nats-url is DUOVAR_NATS_URL.
+Those of "duovar test" have names of their own, such as DUOVAR_TEST_URL.`,
 	SilenceErrors:     true,
 	PersistentPreRunE: prepare,
 }
@@ -37,11 +39,14 @@ func main() {
 	}
 }
 
+// envPrefix is the annotation of a command whose variables do not start with plain DUOVAR_.
+const envPrefix = "env-prefix"
+
 // prepare fills the flags that the command line left out from the environment.
 func prepare(cmd *cobra.Command, _ []string) (err error) {
 	cmd.SilenceUsage = true // the arguments were understood, so usage would only bury a later error
 	cmd.Flags().VisitAll(func(flag *pflag.Flag) {
-		name := "DUOVAR_" + strings.ToUpper(strings.ReplaceAll(flag.Name, "-", "_"))
+		name := cmp.Or(cmd.Annotations[envPrefix], "DUOVAR_") + strings.ToUpper(strings.ReplaceAll(flag.Name, "-", "_"))
 		if value := os.Getenv(name); value != "" && !flag.Changed && err == nil {
 			if err = cmd.Flags().Set(flag.Name, value); err != nil {
 				err = fmt.Errorf("%s: %w", name, err)

@@ -33,9 +33,13 @@ A folder stands for the .duo files in it. A script looks like this:
   ann sends {move: e4}
   bob gets message from=ann data={move: e4}
   ann freezes
-  bob gets presence state=offline within 2.25s`,
-		Args: cobra.MinimumNArgs(1),
-		RunE: f.run,
+  bob gets presence state=offline within 2.25s
+
+In the environment, its flags start with DUOVAR_TEST_: --url is DUOVAR_TEST_URL.`,
+		// A DUOVAR_URL or DUOVAR_CONFIG that is meant for other commands must not change what is tested.
+		Annotations: map[string]string{envPrefix: "DUOVAR_TEST_"},
+		Args:        cobra.MinimumNArgs(1),
+		RunE:        f.run,
 	}
 	flags := cmd.Flags()
 	flags.StringVar(&f.URL, "url", "", "play in real time on the server at this `URL`, such as ws://localhost:7420")
@@ -57,13 +61,17 @@ func (f *testFlags) run(cmd *cobra.Command, args []string) (err error) {
 			return errors.New("--config needs --game, with the name of a game that the file lists")
 		}
 	}
+	files, err := scriptFiles(args)
+	if err != nil {
+		return err
+	}
 	out := cmd.OutOrStdout()
 	if f.diagram {
 		out = cmd.ErrOrStderr()
 	}
 	var results []*script.Result
 	var failed, skipped int
-	for _, file := range scriptFiles(args) {
+	for _, file := range files {
 		result := script.RunFile(cmd.Context(), file, f.Options)
 		if err := cmd.Context().Err(); err != nil {
 			return err
@@ -96,20 +104,25 @@ func (f *testFlags) run(cmd *cobra.Command, args []string) (err error) {
 	if failed > 0 {
 		return errors.Join(err, fmt.Errorf("%d of %d scripts failed", failed, len(results)))
 	}
+	if skipped == len(results) {
+		return errors.Join(err, errors.New("nothing was tested: every script was skipped, for the reasons above; without --url they run in virtual time"))
+	}
 	return err
 }
 
 // scriptFiles expands folders, and the patterns that Windows shells leave alone. What names nothing is kept, to fail.
-func scriptFiles(args []string) (files []string) {
+func scriptFiles(args []string) (files []string, _ error) {
 	for _, arg := range args {
 		found, _ := filepath.Glob(filepath.Join(arg, "*.duo"))
-		if _, err := os.Stat(arg); err != nil {
+		if info, err := os.Stat(arg); err != nil {
 			found, _ = filepath.Glob(arg)
+		} else if info.IsDir() && len(found) == 0 {
+			return nil, fmt.Errorf("the folder %s holds no .duo file; folders inside it are not searched", arg)
 		}
 		if len(found) == 0 {
 			found = []string{arg}
 		}
 		files = append(files, found...)
 	}
-	return files
+	return files, nil
 }

@@ -3,8 +3,11 @@ package main
 import (
 	"os"
 	"path/filepath"
+	"regexp"
 	"strings"
 	"testing"
+
+	"github.com/duovar/duovar/duovartest"
 )
 
 func TestTestAndSimulate(t *testing.T) {
@@ -24,7 +27,6 @@ func TestTestAndSimulate(t *testing.T) {
 	}{
 		{[]string{"test", "--diagram", right}, 0, "sequenceDiagram\n"},
 		{[]string{"test", "--junit", report, right, dir}, 1, "wrong.duo:3: ann gets offer"},
-		{[]string{"test", t.TempDir()}, 1, "0 passed, 1 failed"},
 		{[]string{"simulate", "--seeds", "2"}, 0, "2 seeds from 1"},
 	} {
 		cmd := duovar(t, c.args...)
@@ -36,4 +38,25 @@ func TestTestAndSimulate(t *testing.T) {
 	if xml, err := os.ReadFile(report); err != nil || !strings.Contains(string(xml), `tests="2" failures="1"`) {
 		t.Errorf("the JUnit report is %s (%v)", xml, err)
 	}
+}
+
+func TestTestNeverPassesOnNothing(t *testing.T) {
+	server, arena := duovartest.Start(t), filepath.Join(t.TempDir(), "arena.duo")
+	if err := os.WriteFile(arena, []byte(blocksOf(t, "testing.md", "duo")[0]), 0o600); err != nil {
+		t.Fatal(err)
+	}
+	expectExit(t, duovar(t, "test", t.TempDir()), 1, "holds no .duo file")
+	expectExit(t, duovar(t, "test", "--url", server.URL, arena), 1, "nothing was tested")
+
+	cmd := duovar(t, "test", arena)
+	cmd.Env = append(cmd.Env, "DUOVAR_URL="+server.URL, "DUOVAR_CONFIG=missing.yaml")
+	expectExit(t, cmd, 0, "1 passed")
+	cmd = duovar(t, "test", arena)
+	cmd.Env = append(cmd.Env, "DUOVAR_TEST_URL="+server.URL)
+	expectExit(t, cmd, 1, "nothing was tested")
+
+	line := regexp.MustCompile(`(?m)^duovar (test --url .*)`).FindStringSubmatch(strings.Join(blocksOf(t, "testing.md", "sh"), ""))[1]
+	cmd = duovar(t, strings.Fields(strings.Replace(line, "ws://localhost:7420", server.URL, 1))...)
+	cmd.Dir = "../.."
+	expectExit(t, cmd, 0, "1 passed, 0 failed, 0 skipped")
 }

@@ -85,6 +85,9 @@ func (s *Script) parseAction(who []string, name string, words []string) (_ func(
 	if err = s.checkAction(&a); err != nil {
 		return nil, err
 	}
+	if a.fields["queue"] == nil && (a.op == wire.OpQueue || a.op == wire.OpCreate) {
+		s.useQueue("default")
+	}
 	s.expects = s.expects || name == "pair"
 	everyone := func(r *run, a action) error {
 		for _, name := range who {

@@ -78,6 +78,11 @@ func (s *Script) parsePattern(words []string) (want pattern, err error) {
 		if _, isNumber := f.value.(float64); !isNumber && !strings.Contains("!=", f.relation) {
 			return want, fmt.Errorf("%s needs a number", f.relation)
 		}
+		if name, isText := f.value.(string); isText && want.event == "var" && f.name == "name" {
+			if err = s.checkPossible(name); err != nil {
+				return want, err
+			}
+		}
 		if _, isBool := f.value.(bool); isBool && f.name == "binary" && want.event == "message" {
 			continue
 		}

@@ -38,6 +38,8 @@ func (s *Script) checkField(message any, name string, value any) (err error) {
 		value = mapTexts(value, check)
 	case name == "player" || name == "players" || name == "host":
 		mapTexts(value, check)
+	case isText && name == "queue":
+		s.useQueue(text)
 	case isText && (name == "name" || name == "prefix"):
 		err = s.checkVariable(text)
 	case choices[name] != nil && !slices.Contains(choices[name], text):

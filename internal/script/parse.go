@@ -28,6 +28,8 @@ type Script struct {
 	steps       []step
 	expects     bool
 	firstSet    *step // the first line that changes a setting
+	parsing     step
+	queueUses   []queueUse
 }
 
 // step is a line that does or expects something.
@@ -82,6 +84,7 @@ func (s *Script) parseLine(number int, line string) error {
 		return errors.New("this is not UTF-8 text; save the file as UTF-8")
 	}
 	next := step{line: number, text: text}
+	s.parsing = next
 	switch words[0] {
 	case "players":
 		return s.parsePlayers(words[1:])

@@ -87,6 +87,9 @@ func (s *Script) Run(ctx context.Context, options Options) *Result {
 	defer cancel()
 	r := &run{ctx: ctx, script: s, players: map[string]*player{}, labels: labels{ids: map[string]string{}}, beats: map[string]string{}}
 	err := r.play(options)
+	if options.URL != "" && options.Game != "" && errors.As(err, new(*mismatch)) {
+		err = fmt.Errorf("%w\nhint:     the server's own settings for %s apply, and its queues may differ from the script's", err, options.Game)
+	}
 	result := &Result{File: s.File, Took: time.Since(began), run: r}
 	if err != nil {
 		result.Err = fmt.Errorf("%s:%d: %s\n%w", s.File, r.step.line, r.step.text, err)
@@ -153,6 +156,9 @@ func (r *run) buildWorld(options Options) error {
 		if r.script.limits == nil {
 			all.Limits = base.Limits
 		}
+	}
+	if err := r.checkQueues(all.Games[r.game].Queues); err != nil {
+		return err
 	}
 	w := world.New(all, r.script.nodes, 0)
 	w.Committed, w.Published = r.committed, r.published

@@ -76,6 +76,10 @@ func TestScenariosLive(t *testing.T) {
 	if result := play(t, "players ann\nann queues\nann gets offer", script.Options{URL: server.URL}); !result.Failed() {
 		t.Error("a lone player's offer did not fail")
 	}
+	result := play(t, "queue default size=4\nplayers ann\nann queues\nann never gets queued size=3", script.Options{URL: server.URL, Game: "trio"})
+	if !result.Failed() || !strings.Contains(result.Report(), "may differ from the script's") {
+		t.Errorf("with other settings than the server's: %v", result.Err)
+	}
 	server.Stop()
 	if result := play(t, "var online is 0", script.Options{URL: server.URL}); !result.Failed() || !strings.Contains(result.Report(), "cannot reach") {
 		t.Errorf("with the server stopped: %v", result.Err)

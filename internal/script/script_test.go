@@ -26,41 +26,46 @@ func play(t *testing.T, text string, options script.Options) *script.Result {
 
 func TestFaultyLines(t *testing.T) {
 	for line, want := range map[string]string{
-		"ann qeues":                        `"qeues" is not a player (ann, bob), nor something that players do`,
-		"zed queues":                       `"zed" is not a player (ann, bob)`,
-		"ann, zed queue":                   `"zed" is not a player`,
-		"ann kicks zed":                    "zed is not a player",
-		"ann gets message from=zed":        "zed is not a player",
-		"var player.zed.beat is 0":         "zed is not a player",
-		"ann":                              "the line ends before",
-		"ann gets":                         "name the event",
-		"ann gets no":                      "name the event",
-		"ann gets no ofer":                 `"ofer" is not an event`,
-		"ann gets queued tiket=0":          "the fields are: ticket, ahead",
-		"ann gets queued ticket=first":     "wrong type",
-		"ann gets queued ticket = 0":       "without spaces",
-		"ann gets queued ahead<few":        "needs a number",
-		"ann never gets ended reason=gone": "reason is one of",
-		"ann gets no offer within 1s":      "one word too many",
-		"ann queues vaule=blitz":           "does not exist",
-		"ann queues size>2":                "only an expectation can",
-		"ann hides now":                    "one word too many",
-		"ann sends":                        "send needs: data",
-		"ann sends {move: e4":              "no partner",
-		"ann sends “e4”":                   "not a quotation mark",
-		"ann sends \"caf\xe9\"":            "UTF-8",
-		"wait 5":                           "is not a time",
-		"wait -1s":                         "is not a time",
-		"var online = 2":                   "var NAME is VALUE",
-		"server explodes":                  "not something that a server does",
-		"node 2 crashes":                   "there is no node 2",
-		"queue default siez=3":             "siez",
-		"queue default size=1":             "size",
-		"gameserver east dies":             "no line before this one starts",
-		"gameserver east starts many":      "starts [CAPACITY]",
-		"\x1b[1mann queues":                "control character",
-		"players wait":                     "scripts use that word",
-		"players ann":                      "named twice",
+		"ann qeues":                          `"qeues" is not a player (ann, bob), nor something that players do`,
+		"zed queues":                         `"zed" is not a player (ann, bob)`,
+		"ann, zed queue":                     `"zed" is not a player`,
+		"ann kicks zed":                      "zed is not a player",
+		"ann gets message from=zed":          "zed is not a player",
+		"var player.zed.beat is 0":           "zed is not a player",
+		"ann":                                "the line ends before",
+		"ann gets":                           "name the event",
+		"ann gets no":                        "name the event",
+		"ann gets no ofer":                   `"ofer" is not an event`,
+		"ann gets queued tiket=0":            "the fields are: ticket, ahead",
+		"ann gets queued ticket=first":       "wrong type",
+		"ann gets queued ticket = 0":         "without spaces",
+		"ann gets queued ahead<few":          "needs a number",
+		"ann never gets ended reason=gone":   "reason is one of",
+		"ann gets no offer within 1s":        "one word too many",
+		"ann queues vaule=blitz":             "does not exist",
+		"ann queues size>2":                  "only an expectation can",
+		"ann hides now":                      "one word too many",
+		"ann sends":                          "send needs: data",
+		"ann sends {move: e4":                "no partner",
+		"ann sends “e4”":                     "not a quotation mark",
+		"ann sends \"caf\xe9\"":              "UTF-8",
+		"wait 5":                             "is not a time",
+		"ann gets offer within 2 seconds":    `"2 seconds" is not a time`,
+		"var online is 1 within 2 s":         `"2 s" is not a time`,
+		"var queue.default.lenght is absent": "no variable can be named",
+		"var match.m1.handshake is absent":   "no variable can be named",
+		"ann never gets var name=onlin":      "no variable can be named",
+		"wait -1s":                           "is not a time",
+		"var online = 2":                     "var NAME is VALUE",
+		"server explodes":                    "not something that a server does",
+		"node 2 crashes":                     "there is no node 2",
+		"queue default siez=3":               "siez",
+		"queue default size=1":               "size",
+		"gameserver east dies":               "no line before this one starts",
+		"gameserver east starts many":        "starts [CAPACITY]",
+		"\x1b[1mann queues":                  "control character",
+		"players wait":                       "scripts use that word",
+		"players ann":                        "named twice",
 	} {
 		_, err := script.Parse("t.duo", []byte("players ann, bob\n\n"+line+"\nvar online is absent\n"))
 		if err == nil || !strings.HasPrefix(err.Error(), "t.duo:3: ") || !strings.Contains(err.Error(), want) {
@@ -138,6 +143,19 @@ func TestScriptsSettingsLieOverTheFile(t *testing.T) {
 	}
 	mustPass(t, play(t, "queue b size=5\nplayers ann\nann queues a\nann gets queued size=3\nann queues b\nann gets queued size=5",
 		script.Options{Game: "chess", Settings: base}))
+}
+
+func TestAScriptThatDeclaresQueuesKeepsToThem(t *testing.T) {
+	for _, line := range []string{
+		"ann, bob pair rankd", "ann, bob pair", "ann creates rankd", "var queue.rankd.length is absent", "ann requests queue queue=rankd",
+	} {
+		result := play(t, "queue ranked size=3\nplayers ann, bob\n"+line+"\nann never gets error", script.Options{})
+		if !result.Failed() || !strings.HasPrefix(result.Report(), "t.duo:3: ") || !strings.Contains(result.Report(), "those declared (ranked)") {
+			t.Errorf("%s: %v", line, result.Err)
+		}
+	}
+	mustPass(t, play(t, "queue ranked size=3\nqueue default\nplayers ann, bob\nann, bob pair", script.Options{}))
+	mustPass(t, play(t, "players ann, bob\nann, bob pair any", script.Options{}))
 }
 
 func TestDiagramKeepsTextAsText(t *testing.T) {

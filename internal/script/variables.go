@@ -41,7 +41,7 @@ func (s *Script) parseVar(words []string) (func(*run) error, error) {
 			err = &mismatch{expected: expected, actual: name + " is " + r.showJSON(text)}
 		}
 		return err
-	}, errors.Join(err, s.checkVariable(name))
+	}, errors.Join(err, s.checkPossible(name))
 }
 
 func isBeat(name string) bool {

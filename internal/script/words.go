@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"regexp"
+	"slices"
 	"strings"
 	"time"
 	"unicode"
@@ -117,16 +118,16 @@ const longestWait = 24 * time.Hour
 func parseDuration(word string) (time.Duration, error) {
 	d, err := time.ParseDuration(word)
 	if err != nil || d < 0 || d > longestWait {
-		return 0, fmt.Errorf("%q is not a time up to 24h, such as 500ms, 2.5s or 10m", word)
+		return 0, fmt.Errorf("%q is not a time up to 24h, written as one word such as 500ms, 2.5s or 10m", word)
 	}
 	return d, nil
 }
 
 // cutDuration takes a closing "KEYWORD TIME" off words. Without one, the time is a moment.
 func cutDuration(words []string, keyword string) (rest []string, d time.Duration, err error) {
-	if n := len(words); n >= 2 && words[n-2] == keyword {
-		d, err = parseDuration(words[n-1])
-		return words[:n-2], d, err
+	if i := slices.Index(words, keyword); i >= 0 && i < len(words)-1 {
+		d, err = parseDuration(strings.Join(words[i+1:], " "))
+		return words[:i], d, err
 	}
 	return words, moment, nil
 }
