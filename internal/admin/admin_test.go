@@ -10,6 +10,7 @@ import (
 	"net/http"
 	"os"
 	"regexp"
+	"slices"
 	"strings"
 	"sync"
 	"testing"
@@ -323,4 +324,37 @@ func TestEveryNodeOfAClusterTakesTheTokenAndOnlyTheOwnerCountsPlayers(t *testing
 	if <-player.Done(); !strings.Contains(player.Err().Error(), "banned") {
 		t.Error(player.Err())
 	}
+}
+
+func TestListedGamesComeFirstAndThenTheBusiest(t *testing.T) {
+	s := duovartest.Start(t, duovartest.Settings("games: {yak: , zoo: }"))
+	want := []string{"zoo", "yak", "x busy"}
+	for _, game := range []string{"zoo", "x busy", "x busy"} {
+		dial(t, s.URL, game)
+	}
+	for i := range 55 {
+		want = append(want, fmt.Sprintf("b%02d", i))
+		dial(t, s.URL, want[len(want)-1])
+	}
+	for i := range 50 {
+		want = append(want, fmt.Sprintf("a%02d", i))
+		dial(t, s.URL, want[len(want)-1]).Close()
+	}
+	conn := connect(t, must(broker.Admin(s.Data)))
+	eventually(t, func() string {
+		var got []string
+		for request := (wire.AdminRequest{Op: wire.OpSurvey, Of: "games"}); ; {
+			page := must(admin.Ask(t.Context(), conn, "", request))
+			for _, row := range page.Rows {
+				got = append(got, strings.Split(string(row), `"`)[3])
+			}
+			if request.After = page.Next; page.Next == "" {
+				break
+			}
+		}
+		if !slices.Equal(got, want) {
+			return fmt.Sprintf("got %q, want %q", got, want)
+		}
+		return ""
+	})
 }

@@ -1,5 +1,5 @@
 // Package census keeps the running totals behind the metrics and the dashboard's charts. Each change
-// costs constant time, and only games and queues that the settings list are counted apart. It does no I/O.
+// costs at most logarithmic time, and only games and queues that the settings list are counted apart. It does no I/O.
 package census
 
 import (
@@ -8,6 +8,8 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+
+	"github.com/tidwall/btree"
 
 	"github.com/duovar/duovar/clients/wire"
 	"github.com/duovar/duovar/cloudvar"
@@ -62,6 +64,8 @@ type Census struct {
 	queues   map[Label]*Tally
 	// playing is by real name, and has only the games with a match.
 	playing map[string]int
+	// busy has the ranks of the unlisted games that have players.
+	busy btree.Set[string]
 	history
 }
 
@@ -95,6 +99,7 @@ func (c *Census) Observe(old, changed cloudvar.Var) {
 		grown := number(changed) - number(old)
 		c.online[c.label(changed.Game, "").Game] += grown
 		c.now.Online += grown
+		c.rerank(changed.Game, number(old), number(changed))
 	} else if rest, ok := strings.CutPrefix(changed.Name, "queue."); ok {
 		if queue, ok := strings.CutSuffix(rest, ".length"); ok {
 			grown := number(changed) - number(old)

@@ -51,6 +51,9 @@ func (o *Owner) survey(game string, r *wire.AdminRequest) (wire.AdminOK, *wire.E
 	var keys func(yield func(string) bool)
 	var row func(key string) any
 	switch {
+	case game == noGame && r.Of == "games" && r.Prefix == "":
+		o.rules.Publish()
+		keys, row = o.census.Ranks(o.store, r.After), func(rank string) any { return o.gameRow(census.GameOf(rank)) }
 	case game == noGame && r.Of == "games":
 		keys, row = o.store.GamesFrom(r.Prefix, r.After+"\x00"), o.gameRow
 	case game == noGame:

@@ -74,6 +74,31 @@ describe("the dashboard", { skip, timeout: 180_000 }, () => {
     assert.doesNotMatch(policy, /unsafe/);
   });
 
+  it("breaks a chart's line where there is no data", async (t) => {
+    const page = await open(t);
+    const lines = await page.evaluate(async () => {
+      const { chart } = await import("/admin/chart.js");
+      const { node, draw } = chart({ title: "Wait", format: String, series: [{ name: "mean", colour: "red" }] });
+      draw([1, 1, null, null, 2].map((value, at) => ({ at, values: [value] })), { from: 0, to: 4, step: 1 });
+      return [...node.querySelectorAll(".line")].map((line) => line.getAttribute("d"));
+    });
+    assert.deepEqual(lines, ["M0 50L250 50h0", "M1000 0h0"]);
+  });
+
+  it("shows a private room's code in no list", async (t) => {
+    const host = await rig(t, server).connect();
+    const { code } = await host.create({ private: true });
+    assert.ok(code);
+    const page = await open(t);
+    await follow(page, t.name);
+    for (const list of ["rooms", "variables"]) {
+      await follow(page, list);
+      await shows(page, "[aria-current]", list);
+      await shows(page, "tbody", "private");
+      assert.ok(!(await read(page, "tbody")).join().includes(code), list);
+    }
+  });
+
   it("pages and searches variables", async (t) => {
     const client = await rig(t, server).connect();
     await Promise.all(range(70).map((i) => client.set(`shared.n${100 + i}`, i)));

@@ -29,6 +29,21 @@ function ceiling(most) {
   return unit * ([1, 2, 4, 6, 8].find((step) => step * unit >= most && step * unit !== 1) ?? 10);
 }
 
+/**
+ * Cuts a series where it has no data, so that no line claims any there.
+ * @param {Point[]} points
+ * @param {number} series
+ */
+function stretches(points, series) {
+  /** @type {Point[][]} */
+  const all = [[]];
+  for (const point of points) {
+    if (point.values[series] === null) all.push([]);
+    else all[all.length - 1].push(point);
+  }
+  return all.filter((stretch) => stretch.length);
+}
+
 /** @param {number} at */
 const clock = (at) => new Date(at).toLocaleTimeString([], { hour12: false });
 
@@ -89,10 +104,10 @@ export function chart({ title, series, format, least = 2, bars = false }) {
           const boxes = points.map(({ at, values }, j) => `M${x(at) - width / 2} ${y(stacked[j])}h${width}V${y((stacked[j] += Number(values[i])))}h${-width}z`);
           return shape("path", { class: `bar ${colour}`, d: boxes.join("") });
         }
-        const known = points.filter(({ values }) => values[i] !== null);
-        if (!known.length) return [];
-        const d = `M${known.map(({ at, values }) => `${x(at)} ${y(Number(values[i]))}`).join("L")}h0`;
-        return [shape("path", { class: `area ${colour}`, d: `${d}V${HEIGHT}H${x(known[0].at)}z` }), shape("path", { class: `line ${colour}`, d })];
+        return stretches(points, i).flatMap((known) => {
+          const d = `M${known.map(({ at, values }) => `${x(at)} ${y(Number(values[i]))}`).join("L")}h0`;
+          return [shape("path", { class: `area ${colour}`, d: `${d}V${HEIGHT}H${x(known[0].at)}z` }), shape("path", { class: `line ${colour}`, d })];
+        });
       });
       plot.replaceChildren(shape("path", { class: "grid", d: [0, HEIGHT / 2, HEIGHT].map((at) => `M0 ${at}H${WIDTH}`).join("") }), ...marks, cursor);
       scale.replaceChildren(...[top, top / 2, 0].map((value) => element("span", format(value))));

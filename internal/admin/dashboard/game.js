@@ -20,6 +20,12 @@ function nameOf({ player, profile }) {
   return typeof profile?.name === "string" ? typed(profile.name) : element("span.none", `guest ${player.slice(0, 4)}`);
 }
 
+/**
+ * A private room's code lets in whoever sees the screen.
+ * @param {{ name: string, value: any }} variable
+ */
+const withoutPrivateCode = ({ name, value }) => (name.startsWith("room.") && value.private ? { ...value, code: "(private)" } : value);
+
 /** @param {unknown} value */
 function json(value) {
   const text = JSON.stringify(value);
@@ -88,7 +94,7 @@ function lists(game) {
       empty: "No variable here.",
       columns: [
         ["Name", (row) => element("code", row.name), "name"],
-        ["Value", (row) => json(row.value), "wide"],
+        ["Value", (row) => json(withoutPrivateCode(row)), "wide"],
         ["Revision", (row) => count(row.rev), "number"],
       ],
     },
