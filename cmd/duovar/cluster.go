@@ -52,7 +52,7 @@ These NATS servers ask for no credentials. Flags after -- go to each node's "duo
 			return nil
 		},
 	}
-	cmd.Flags().IntVar(&config.Nodes, "nodes", 3, "how many duovar nodes to run")
+	cmd.Flags().IntVar(&config.Nodes, "nodes", 3, "how many duovar nodes to run; 0 leaves the cluster empty, for a restore")
 	cmd.Flags().StringVar(&config.Folder, "data", "", "keep data and logs in this `folder` (default: a temporary one)")
 	cmd.Flags().DurationVar(&restartAfter, "restart-after", 5*time.Second, "start a process again this long after it ends; 0 for never")
 	cmd.Flags().BoolVar(&asJSON, "json", false, "print one line of JSON for the cluster, then one for each change")
@@ -76,6 +76,9 @@ func (p *clusterPrinter) started(c *cluster.Cluster) {
 	}
 	for _, process := range slices.Concat(c.Servers, c.Nodes) {
 		p.changed(process)
+	}
+	if len(c.Nodes) == 0 {
+		fmt.Fprintf(p.out, "\nFor \"duovar restore\" and \"duovar serve\": --nats-url %s\n", c.NATSURL)
 	}
 	fmt.Fprintf(p.out, "\nData and logs are in %s. Kill any of these; Ctrl-C stops them all.\n", c.Folder)
 }

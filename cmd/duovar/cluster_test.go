@@ -5,6 +5,7 @@ package main
 import (
 	"encoding/json"
 	"fmt"
+	"path/filepath"
 	"strings"
 	"syscall"
 	"testing"
@@ -12,6 +13,7 @@ import (
 
 	"github.com/nats-io/nats.go"
 
+	sdk "github.com/duovar/duovar/clients/go"
 	"github.com/duovar/duovar/internal/broker"
 	"github.com/duovar/duovar/internal/cluster"
 	"github.com/duovar/duovar/internal/natstest"
@@ -99,4 +101,27 @@ func TestTheDocsNATSConfiguration(t *testing.T) {
 	defer n.Stop()
 	expectExit(t, duovar(t, "backup", "file", "--nats-url", url("admin")), 0, "Saved")
 	expectExit(t, duovar(t, "backup", "file", "--nats-url", url("watch")), 1, "admin's credentials")
+}
+
+func TestMovingOneNodesDataToACluster(t *testing.T) {
+	data, file := filepath.Join(t.TempDir(), "data"), filepath.Join(t.TempDir(), "duovar.bak")
+	_, player := playFolder(t, data)
+	_, err := count(t.Context(), player, 7)
+	succeed(t, err)
+	expectExit(t, duovar(t, "backup", file, "--data", data), 0, "Saved")
+
+	var empty cluster.Cluster
+	cmd := duovar(t, "cluster", "--nodes", "0", "--json", "--data", t.TempDir())
+	cmd.Cancel = func() error { return cmd.Process.Signal(syscall.SIGTERM) }
+	launch(t, cmd, &empty)
+	expectExit(t, duovar(t, "restore", file, "--nats-url", empty.NATSURL), 0, "Restored")
+
+	var started struct{ WS string }
+	launch(t, duovar(t, "serve", "--listen", "127.0.0.1:0", "--nats-url", empty.NATSURL, "--json"), &started)
+	player, err = sdk.Dial(t.Context(), started.WS, "game")
+	succeed(t, err)
+	defer player.Disconnect()
+	if got, err := count(t.Context(), player, 0); got != 7 {
+		t.Errorf("the count in the cluster is %d: %v", got, err)
+	}
 }

@@ -50,10 +50,10 @@ type Cluster struct {
 
 // Start returns once every node can serve players. ctx bounds only the start.
 func Start(ctx context.Context, config Config) (*Cluster, error) {
-	if config.Nodes < 1 {
-		return nil, fmt.Errorf("a cluster needs at least one node, not %d", config.Nodes)
+	if config.Nodes < 0 {
+		return nil, fmt.Errorf("the number of nodes must be 0 or more, not %d", config.Nodes)
 	}
-	c := &Cluster{Folder: config.Folder, config: config}
+	c := &Cluster{Folder: config.Folder, Nodes: []Process{}, config: config}
 	if err := c.start(ctx); err != nil {
 		c.Stop()
 		return nil, err

@@ -58,11 +58,12 @@ func FreeAddresses(count int) ([]string, error) {
 	const lowest, span = 20_000, 12_000
 	var free []string
 	for range span {
+		if len(free) == count {
+			return free, nil
+		}
 		address := fmt.Sprintf("127.0.0.1:%d", lowest+rand.N(span))
 		if listener, err := net.Listen("tcp", address); err == nil && listener.Close() == nil && !slices.Contains(free, address) {
-			if free = append(free, address); len(free) == count {
-				return free, nil
-			}
+			free = append(free, address)
 		}
 	}
 	return nil, errors.New("cannot find free ports on 127.0.0.1")
