@@ -5,6 +5,8 @@ import (
 	"fmt"
 	"io"
 	"slices"
+	"strconv"
+	"strings"
 	"time"
 	"unicode/utf8"
 
@@ -26,11 +28,38 @@ type adminCall struct {
 	ask     func(game string) (*admin.Answer, error)
 }
 
+// lifetime is a flag's duration, which may also be in days.
+type lifetime time.Duration
+
+func (l *lifetime) Set(text string) error {
+	d, err := time.ParseDuration(text)
+	if number, inDays := strings.CutSuffix(text, "d"); inDays {
+		var days uint64
+		days, err = strconv.ParseUint(number, 10, 16)
+		d = time.Duration(days) * 24 * time.Hour
+	}
+	if err != nil {
+		return errors.New("write a time such as 90m or 48h, or whole days such as 7d")
+	}
+	*l = lifetime(d)
+	return nil
+}
+
+// String is empty for 0, so that the help shows no default.
+func (l *lifetime) String() string {
+	if *l == 0 {
+		return ""
+	}
+	return time.Duration(*l).String()
+}
+
+func (*lifetime) Type() string { return "duration" }
+
 func init() {
 	group := &cobra.Command{
 		Use:     "admin",
 		Short:   "Open the dashboard, moderate players and rotate keys",
-		Example: "  duovar admin login\n  duovar admin ban chess @ada --for 48h --reason cheating",
+		Example: "  duovar admin login\n  duovar admin ban chess @ada --for 7d --reason cheating",
 		Args:    cobra.NoArgs,
 		RunE:    func(cmd *cobra.Command, _ []string) error { return cmd.Help() },
 	}
@@ -44,9 +73,10 @@ func init() {
 	const told = "`text` that the player is shown"
 
 	command, call := add("login", "Print a link that opens the dashboard", wire.OpToken, 0, (*adminCall).login)
-	command.Flags().DurationVar(&call.life, "for", 12*time.Hour, "how long the link works")
+	call.life = 12 * time.Hour
+	command.Flags().Var((*lifetime)(&call.life), "for", "how long the link works")
 	command, call = add("token dashboard|metrics", "Print a token for the Authorization header", wire.OpToken, 1, (*adminCall).token)
-	command.Flags().DurationVar(&call.life, "for", 0, "how long it works (default 12h for the dashboard, ten years for metrics)")
+	command.Flags().Var((*lifetime)(&call.life), "for", "how long it works (default 12h for the dashboard, ten years for metrics)")
 	command.ValidArgs = []string{wire.ScopeDashboard, wire.ScopeMetrics}
 	add("revoke", "End every link and token given out so far", wire.OpRevoke, 0, func(c *adminCall) error {
 		return c.report("", func(*admin.Answer) string { return "Revoked every dashboard link and metrics token." })
@@ -56,7 +86,7 @@ func init() {
 	command.Flags().StringVar(&call.request.Reason, "reason", "", told)
 	command, call = add("ban GAME PLAYER", "Remove a player, and keep them out", wire.OpBan, 2, (*adminCall).moderate)
 	command.Flags().StringVar(&call.request.Reason, "reason", "", told)
-	command.Flags().DurationVar(&call.life, "for", 0, "how long the ban lasts (default for good)")
+	command.Flags().Var((*lifetime)(&call.life), "for", "how long the ban lasts, such as 48h or 7d (default for good)")
 	add("unban GAME PLAYER", "Let a player back in", wire.OpUnban, 2, (*adminCall).moderate)
 	add("bans GAME", "List a game's bans, as lines of JSON", wire.OpSurvey, 1, (*adminCall).bans)
 	add("erase GAME PLAYER", "Remove a player, and delete their data for good", wire.OpErase, 2, (*adminCall).moderate)

@@ -8,6 +8,7 @@ import (
 	"regexp"
 	"strings"
 	"testing"
+	"time"
 
 	sdk "github.com/duovar/duovar/clients/go"
 	"github.com/duovar/duovar/duovartest"
@@ -81,8 +82,10 @@ func TestTheAccountsManualRuns(t *testing.T) {
 }
 
 func TestAdminExplainsMistakes(t *testing.T) {
-	s := duovartest.Start(t)
+	s := duovartest.Start(t, duovartest.Settings("{listed_games_only: true, games: {chess: }}"))
 	for words, args := range map[string][]string{
+		"check the game's name":      {"ban", "ches", "@ada"},
+		"whole days such as 7d":      {"ban", "chess", "@ada", "--for", "1w"},
 		"such as @ada%2El":           {"ban", "chess", "ada.l"},
 		"--for must be at least 1s":  {"ban", "chess", "@ada", "--for", "-1h"},
 		"an argument is empty":       {"erase", "", "@ada"},
@@ -94,4 +97,13 @@ func TestAdminExplainsMistakes(t *testing.T) {
 		expectExit(t, duovar(t, append([]string{"admin", "--data", s.Data}, args...)...), 1, words)
 	}
 	expectExit(t, duovar(t, "admin", "login", "--data", filepath.Join(s.Data, "elsewhere")), 1, "no duovar is running")
+}
+
+func TestALifetimeMayBeInDays(t *testing.T) {
+	for text, want := range map[string]time.Duration{"7d": 168 * time.Hour, "90m": 90 * time.Minute, "1h2d": 0, "-1d": 0, "999999d": 0} {
+		var got lifetime
+		if err := got.Set(text); time.Duration(got) != want || (err == nil) != (want != 0) {
+			t.Errorf("%s: got %v, %v", text, time.Duration(got), err)
+		}
+	}
 }

@@ -23,7 +23,7 @@ func clientFlags(flags *pflag.FlagSet) *terminal.Server {
 	flags.StringVar(&server.Token, "token", "", "a player's token (default: a new guest)")
 	flags.StringVar(&server.NKey, "nkey", "", "for nats://, a `file` with an admin's nkey seed, such as duovar-data/admin.nk")
 	flags.StringVar(&server.Creds, "creds", "", "for nats://, a credentials `file`")
-	flags.StringVar(&server.CA, "ca", "", "for nats://, a `file` with the certificate that signs the server's")
+	flags.StringVar(&server.CA, "ca", "", "for wss:// or NATS, a `file` with the certificate that signs the server's")
 	return &server
 }
 

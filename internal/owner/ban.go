@@ -31,6 +31,9 @@ func (o *Owner) moderate(game string, r *wire.AdminRequest) (ok wire.AdminOK, _ 
 			return ok, wire.Errorf(wire.CodeNotFound, "that player is not in this game now")
 		}
 	case wire.OpBan:
+		if err := o.Settings.Admits(game); err != nil {
+			return ok, err
+		}
 		if r.TTL > 0 {
 			ban.Until = o.Now().UnixMilli() + int64(r.TTL)
 		}

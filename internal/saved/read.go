@@ -95,7 +95,9 @@ func parse(file string, content []byte) ([]wire.Var, error) {
 	}
 	decoder := jsontext.NewDecoder(bytes.NewReader(content))
 	broken := func(err error) error {
-		if syntax, ok := errors.AsType[*jsontext.SyntacticError](err); ok {
+		if syntax, ok := errors.AsType[*jsontext.SyntacticError](err); ok && errors.Is(err, jsontext.ErrDuplicateName) {
+			return fault(syntax.ByteOffset, fmt.Sprintf("%.80q is given twice; keep one", syntax.JSONPointer.LastToken()))
+		} else if ok {
 			return fault(syntax.ByteOffset, "not valid JSON in UTF-8: "+syntax.Err.Error())
 		}
 		return fault(decoder.InputOffset(), `the file must hold one JSON object, such as {"☁ score": "10"}`)

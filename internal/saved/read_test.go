@@ -33,7 +33,7 @@ func TestFileFaultsAreNamed(t *testing.T) {
 		`[1]`:                         `1.json:1: the file must hold one JSON object`,
 		"{}\n{}":                      `1.json:2: the file must hold one JSON object`,
 		"{\"☁ a\": 1,\n":              `not valid JSON`,
-		"{\"☁ a\": 1,\n\"☁ a\": 2}":   `1.json:2: not valid JSON in UTF-8: duplicate object member name`,
+		"{\"☁ a\": 1,\n\"☁ a\": 2}":   `1.json:2: "☁ a" is given twice`,
 		"{\n\"\xe9\": 1}":             `1.json:2: not valid JSON in UTF-8: invalid UTF-8`,
 		"{\"☁ a\": 1,\n\"score\": 2}": `1.json:2: "score": a cloud variable's name starts with`,
 		"{\"☁ a\": null,\n\"☁ b\": \"hello\"}": `1.json:2: "☁ b": "hello" is no cloud value`,

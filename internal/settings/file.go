@@ -34,6 +34,7 @@ func Load(file string) (*Settings, error) {
 func Parse(file string, text []byte) (*Settings, error) {
 	s := Default()
 	s.Games = map[string]Game{}
+	var listedLine int
 	err := read(file, text, fields{
 		"games": func(v value) {
 			v.each(func(name string, v value) {
@@ -42,13 +43,16 @@ func Parse(file string, text []byte) (*Settings, error) {
 			})
 		},
 		"limits":            func(v value) { readLimits(v, &s.Limits) },
-		"listed_games_only": flag(&s.ListedGamesOnly),
+		"listed_games_only": func(v value) { listedLine = v.line; flag(&s.ListedGamesOnly)(v) },
 		"public_metrics":    flag(&s.PublicMetrics),
 		"origins":           list(&s.Origins, parseOrigin),
 		"trusted_proxies":   list(&s.TrustedProxies, parseNetwork),
 	})
 	if err != nil {
 		return nil, err
+	}
+	if s.ListedGamesOnly && len(s.Games) == 0 {
+		return nil, &Error{file, listedLine, "listed_games_only is true and no game is listed, so nobody could play; name yours under games"}
 	}
 	return s, nil
 }

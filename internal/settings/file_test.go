@@ -142,6 +142,7 @@ func TestMistakesNameTheLineAndTheRemedy(t *testing.T) {
 		"games:\n\tg: {}":                        `in "\tg: {}"; use plain spaces`,
 		"limits: {history_age: 5ms}":             `history_age must be 0 (no end) or at least 1s`,
 		"limits: {history_bytes: 100}":           `history_bytes must be 0 (no end) or at least 64KiB`,
+		"games:\nlisted_games_only: true":        `f.yaml:2: listed_games_only is true and no game is listed`,
 		"games: [chess]":                         `f.yaml:1: games must be lines of "key: value", not a list`,
 		"games: {g: {queues: {a.b: {}}}}":        `cannot contain a dot`,
 		"games: {g: {protected: [top]}}":         `each of protected must be a prefix that starts with shared.`,

@@ -3,8 +3,12 @@ package terminal
 
 import (
 	"context"
+	"crypto/tls"
+	"crypto/x509"
 	"errors"
 	"fmt"
+	"net/http"
+	"os"
 	"strings"
 
 	"github.com/nats-io/nats.go"
@@ -35,8 +39,14 @@ func (s Server) With(ctx context.Context, game string, use func(*duovar.Client) 
 		}
 		defer conn.Close()
 		options = append(options, duovar.WithNATS(conn))
-	} else if s.Remote != (broker.Remote{URL: s.URL}) {
-		return errors.New("--nkey, --creds and --ca are for NATS: add --url nats://127.0.0.1:4222, or the address that the server printed")
+	} else if s.Remote != (broker.Remote{URL: s.URL, CA: s.CA}) {
+		return errors.New("--nkey and --creds are for NATS: add --url nats://127.0.0.1:4222, or the address that the server printed")
+	} else if s.CA != "" {
+		trusting, err := s.trustingCA()
+		if err != nil {
+			return err
+		}
+		options = append(options, duovar.WithHTTPClient(trusting))
 	}
 
 	client, err := duovar.Dial(ctx, urls[0], game, options...)
@@ -47,4 +57,19 @@ func (s Server) With(ctx context.Context, game string, use func(*duovar.Client) 
 	}
 	defer client.Close()
 	return use(client)
+}
+
+func (s Server) trustingCA() (*http.Client, error) {
+	if !strings.HasPrefix(s.URL, "wss://") && !strings.HasPrefix(s.URL, "https://") {
+		return nil, errors.New("--ca is for TLS: give a wss://, nats:// or tls:// --url")
+	}
+	text, err := os.ReadFile(s.CA)
+	if err != nil {
+		return nil, fmt.Errorf("--ca: %w", err)
+	}
+	roots := x509.NewCertPool()
+	if !roots.AppendCertsFromPEM(text) {
+		return nil, fmt.Errorf("--ca: %s holds no certificate in PEM form", s.CA)
+	}
+	return &http.Client{Transport: &http.Transport{Proxy: http.ProxyFromEnvironment, TLSClientConfig: &tls.Config{RootCAs: roots}}}, nil
 }
