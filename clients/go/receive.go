@@ -63,8 +63,8 @@ func newInbox(seats int) inbox {
 }
 
 func (m *Match) receive(message Message) {
-	// A reconnect repeats those that have arrived but not been taken.
-	if !m.hasSeat(message.From) || message.Seq <= m.from[message.From].last {
+	// A reconnect repeats those that have arrived but not been taken, and may turn up some from a seat that has left.
+	if !m.hasSeat(message.From) || m.presence[message.From] == OpponentLeft || message.Seq <= m.from[message.From].last {
 		return
 	}
 	from := &m.from[message.From]

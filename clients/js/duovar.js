@@ -711,7 +711,7 @@ export class Match {
     switch (ev) {
       case "message":
       case "gap":
-        if (seq <= this.#received[from]) return;
+        if (seq <= this.#received[from] || this.presence[from] === "left") return;
         this.#received[from] = seq;
         this.#inbox.push(ev === "gap" ? { from, seq, data: undefined, gap: true } : { from, seq, data: event.data });
         return this.#wake();

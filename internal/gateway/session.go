@@ -74,7 +74,7 @@ func (g *Gateway) Open(conn Conn, client Client) *Session {
 	g.lastConn++
 	s := &Session{
 		g: g, conn: conn, id: g.lastConn, index: len(g.sessions), game: found, address: client.Address,
-		who:   link.Who{Game: found.name, Trusted: client.Trusted, Unseen: client.Unseen},
+		who:   link.Who{Game: found.name, Trusted: client.Trusted, Unseen: client.Unseen, At: g.config.Now().UnixMilli()},
 		pulse: heartbeat.Start(g.now),
 	}
 	g.sessions, g.byConn[s.id] = append(g.sessions, s), s

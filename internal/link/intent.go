@@ -79,6 +79,8 @@ type Who struct {
 	Attempt uint64   `cbor:"6,keyasint,omitempty"`
 	Trusted bool     `cbor:"7,keyasint,omitempty"`
 	Unseen  bool     `cbor:"8,keyasint,omitempty"`
+	// At is the Unix millisecond at which the connection was opened. It orders hellos that raced through two gateways.
+	At int64 `cbor:"10,keyasint,omitempty"`
 	// Gone says that the socket has already closed, so it must not unseat a live one.
 	Gone bool `cbor:"9,keyasint,omitempty"`
 	// Proof is set for a player with an account.

@@ -14,6 +14,9 @@ const (
 	sessionPrefix = cloudvar.InternalPrefix + "session."
 	// memory is how long a session outlives its connection, to hold news and make retries safe.
 	memory = 5 * time.Minute
+	// helloRace is how much older a hello at another gateway can be, and be taken for late. A live client
+	// just tries again, so this is also the longest that a wrong clock can keep one waiting.
+	helloRace = 10 * time.Second
 	// maxAbsent bounds the bytes of the sessions kept that way. Past it the oldest go early.
 	maxAbsent = 200 << 20
 )
@@ -36,6 +39,7 @@ type session struct {
 type sessionRecord struct {
 	Gateway    string `json:"gateway"`
 	Conn       uint64 `json:"conn"`
+	At         int64  `json:"at,omitzero"`
 	Open       bool   `json:"open,omitzero"`
 	Generation uint64 `json:"generation"`
 	Since      uint64 `json:"since"`
@@ -81,6 +85,7 @@ func (o *Owner) connect(g *gateway, in *link.Intent) *session {
 		return nil
 	case s.Gateway == g.id && in.Conn <= s.Conn && !s.Open,
 		who.Run != "" && who.Run == s.Run && who.Attempt < s.Attempt,
+		s.Gateway != g.id && (who.Run == "" || who.Run != s.Run) && who.At < s.At && s.At-who.At < helloRace.Milliseconds(),
 		who.Gone && s.Open && (who.Run == "" || who.Run != s.Run):
 		o.note(g, link.Note{Kind: link.Close, Conn: in.Conn, Code: wire.CloseRestart})
 		return nil
@@ -92,7 +97,7 @@ func (o *Owner) connect(g *gateway, in *link.Intent) *session {
 	}
 	s.Resumed = who.Run != "" && who.Run == s.Run
 	s.resetReplies()
-	s.Gateway, s.Conn, s.Seq, s.Open = g.id, in.Conn, 0, true
+	s.Gateway, s.Conn, s.At, s.Seq, s.Open = g.id, in.Conn, who.At, 0, true
 	s.Run, s.Attempt, s.Rating, s.Trusted = who.Run, who.Attempt, who.Rating, who.Trusted
 	s.Unseen = who.Unseen && s.player == nil
 	o.admit(s, who.Proof)

@@ -115,7 +115,7 @@ func (t *Table) owing(turn uint32) []int {
 func (s *Seat) playTurns() {
 	t := s.table
 	for range turnsAtOnce {
-		if s.owes(s.turns.given) || t.owing(s.turns.given) != nil || t.undecided() || s.client.Congested() {
+		if s.Left != "" || s.owes(s.turns.given) || t.owing(s.turns.given) != nil || t.undecided() || s.client.Congested() {
 			return
 		}
 		turn, hashes, agreed := t.assemble(s.turns.given)
@@ -178,7 +178,7 @@ func (s *Seat) tickTurns() {
 	var held time.Duration
 	if first < last {
 		stuck := s.stuck.tick(first)
-		if stuck == waitNotice {
+		if stuck == waitNotice && first >= s.turns.given {
 			s.client.Tell(&wire.Waiting{Turn: first, Seats: t.owing(first)})
 		}
 		// One player's inputs alone do not make a match lockstep, or anyone could have an opponent thrown out.
@@ -191,8 +191,13 @@ func (s *Seat) tickTurns() {
 	if crowded && s.turns.acked < first {
 		held = max(held, s.pinning.tick(s.turns.acked))
 	}
-	if t.turnTimeout > 0 && held >= t.turnTimeout {
-		s.stuck.elapsed, s.pinning.elapsed = waitNotice, 0
+	if t.turnTimeout == 0 || held < t.turnTimeout {
+		return
+	}
+	s.stuck.elapsed, s.pinning.elapsed = waitNotice, 0
+	if own := &s.streams[link.Inputs]; !s.inputsKnown && own.last < s.turns.given {
+		own.skipTo(s.turns.given) // the client resumed with nothing to send again, so all have those inputs
+	} else {
 		s.client.Submit(link.Intent{Kind: link.Stalled})
 	}
 }

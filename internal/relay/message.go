@@ -82,6 +82,9 @@ func (s *Seat) catchUp() {
 // receive gives the seat's client a sender's messages, and then any news of the sender.
 func (s *Seat) receive(sender *Seat) {
 	m, messages := &s.from[sender.index], &sender.streams[link.Messages]
+	if s.Left != "" {
+		return // what was for this seat is no longer kept, and its own news is on the way
+	}
 	if m.toldLeft {
 		// The news may have gone to a dead socket, so it acknowledges nothing for a client that can.
 		if m.given = max(m.given, messages.last); !s.acks {

@@ -82,10 +82,12 @@ func (t *Table) Update(news *link.Table) {
 		}
 		at.Generation = max(at.Generation, s.Generation)
 		s.Seat = at
-		s.restore(at.Parting)
 		if at.Gateway != "" && at.Gateway != t.host.ID() && !slices.Contains(t.peers, at.Gateway) {
 			t.peers = append(t.peers, at.Gateway)
 		}
+	}
+	for i, at := range news.Seats {
+		t.seats[i].restore(at.Parting)
 	}
 	t.refresh()
 }

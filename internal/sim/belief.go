@@ -30,8 +30,8 @@ func (a *actor) hear(event wire.Event) {
 	case *world.Closed:
 		a.since = s.Now()
 		switch {
-		case e.Code == wire.CloseReplaced && a.strayHello && len(s.Nodes) > 1:
-			// Nothing tells the owner that a hello held up at another node is from a page that has closed.
+		case e.Code == wire.CloseReplaced && a.strayHello:
+			// A closed page's hello can be held up on its way to the server, which can only take it for the newest.
 			a.excused = true
 			a.closePage(a.Unload)
 			a.comeBack()

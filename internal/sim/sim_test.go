@@ -26,6 +26,15 @@ func TestFixedSeeds(t *testing.T) {
 	}
 }
 
+// Each of these once broke a promise, in a way too rare for a script to reach.
+func TestSeedsThatFoundFaults(t *testing.T) {
+	for _, seed := range []uint64{44144, 65874, 85375} {
+		for _, failure := range sim.Hunt(t.Context(), seed, 1, 1, 1).Failures {
+			explain(t, failure)
+		}
+	}
+}
+
 func TestOneSeedIsOneRun(t *testing.T) {
 	for seed := range uint64(10) {
 		first, again, untraced := sim.Trace(seed), sim.Trace(seed), sim.Run(seed)

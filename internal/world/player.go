@@ -222,7 +222,7 @@ func (c *connection) Frame(binary bool, data []byte) {
 	}
 	c.handle(func() {
 		c.heard = c.player.network.Now()
-		if event := decode(binary, data); event != nil {
+		if event := decode(binary, data); event != nil && !c.player.ignores(event) {
 			c.player.receive(event)
 			c.player.Hear(event)
 		}

@@ -32,6 +32,7 @@ type seat struct {
 	tail   []frame
 	turn   wire.Count // the next one needed
 	inputs []*wire.Request
+	left   []int
 }
 
 // Match is the match that the page believes it is in, or "".
@@ -123,6 +124,12 @@ func (p *Player) transmit(r *request) {
 	p.write(&r.Request)
 }
 
+// ignores reports whether an event is a message from a seat that is known to have left.
+func (p *Player) ignores(event wire.Event) bool {
+	message, ok := event.(*wire.Message)
+	return ok && slices.Contains(p.page.seat.left, message.From)
+}
+
 func (p *Player) receive(event wire.Event) {
 	s := &p.page.seat
 	switch e := event.(type) {
@@ -141,6 +148,8 @@ func (p *Player) receive(event wire.Event) {
 		s.see(e.From, e.Seq)
 	case *wire.Gap:
 		s.see(e.From, e.Seq)
+	case *wire.Left:
+		s.left = append(s.left, e.Seat)
 	case *wire.Turn:
 		s.turn = wire.Count(e.Turn) + 1
 	case *wire.OK:
