@@ -27,6 +27,8 @@ type Run struct {
 	// Floor is the number up to which every addressee has the stream.
 	Floor   uint32  `cbor:"3,keyasint,omitempty"`
 	Entries []Entry `cbor:"4,keyasint,omitempty"`
+	// Empty has a bit for each seat that has left, and so has no say in Floor.
+	Empty uint64 `cbor:"5,keyasint,omitempty"`
 }
 
 // Entry is a message, an input (numbered by its turn plus one), or a mark where some were lost.

@@ -115,7 +115,7 @@ func (t *Table) owing(turn uint32) []int {
 func (s *Seat) playTurns() {
 	t := s.table
 	for range turnsAtOnce {
-		if s.Left != "" || s.owes(s.turns.given) || t.owing(s.turns.given) != nil || t.undecided() || s.client.Congested() {
+		if s.out() || s.owes(s.turns.given) || t.owing(s.turns.given) != nil || t.undecided() || s.client.Congested() {
 			return
 		}
 		turn, hashes, agreed := t.assemble(s.turns.given)

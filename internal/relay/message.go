@@ -44,7 +44,7 @@ func errBacklog() *wire.Error {
 func (s *Seat) publish(kind int, e link.Entry) {
 	t, stream := s.table, &s.streams[kind]
 	if len(t.peers) > 0 {
-		s.forward(link.Relay{Run: &link.Run{Stream: kind, After: stream.last, Floor: stream.floor, Entries: []link.Entry{e}}})
+		s.forward(link.Relay{Run: &link.Run{Stream: kind, After: stream.last, Floor: stream.floor, Empty: t.empty, Entries: []link.Entry{e}}})
 	}
 	stream.add(e, t.host.Now())
 	t.spread(s, kind)
@@ -82,7 +82,7 @@ func (s *Seat) catchUp() {
 // receive gives the seat's client a sender's messages, and then any news of the sender.
 func (s *Seat) receive(sender *Seat) {
 	m, messages := &s.from[sender.index], &sender.streams[link.Messages]
-	if s.Left != "" {
+	if s.out() {
 		return // what was for this seat is no longer kept, and its own news is on the way
 	}
 	if m.toldLeft {

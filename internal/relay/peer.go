@@ -86,7 +86,7 @@ func (t *Table) supply(want *link.Want) {
 		for kind := range link.Streams {
 			s := &t.seats[i].streams[kind]
 			for after := want.Has[i][kind]; after < s.last; {
-				run, size := &link.Run{Stream: kind, After: max(after, s.floor), Floor: s.floor}, 0
+				run, size := &link.Run{Stream: kind, After: max(after, s.floor), Floor: s.floor, Empty: t.empty}, 0
 				due := s.after(after)
 				for ; len(due) > 0 && size < runBytes; due = due[1:] {
 					run.Entries, size, after = append(run.Entries, due[0].Entry), size+due[0].Size(), due[0].Seq
@@ -106,6 +106,7 @@ func (t *Table) copyRun(sender *Seat, run *link.Run) {
 		t.ask()
 		return
 	}
+	t.empty |= run.Empty
 	s.skipTo(run.Floor)
 	for _, e := range run.Entries {
 		if e.Seq > s.last {

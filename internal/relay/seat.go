@@ -74,6 +74,8 @@ type Resume struct {
 // Table returns the table that the seat is at.
 func (s *Seat) Table() *Table { return s.table }
 
+func (s *Seat) out() bool { return s.table.empty>>s.index&1 == 1 }
+
 // hosted reports whether this gateway speaks for the seat.
 func (s *Seat) hosted() bool { return s.served == s.Generation && s.Gateway == s.table.host.ID() }
 

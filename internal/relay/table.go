@@ -50,6 +50,8 @@ type Table struct {
 	grace, turnTimeout time.Duration
 
 	over bool
+	// empty has a bit for each seat that has left. Another gateway may know before the owner's mail says so.
+	empty uint64
 	// usedAt is when a client was last here, and askedAt when the table last sent a Want.
 	usedAt, askedAt time.Duration
 	// lackingSince is when the table began to lack something that it must deliver, or 0.
@@ -81,7 +83,9 @@ func (t *Table) Update(news *link.Table) {
 			at.Presence = s.Presence // the seat's own gateway knows better
 		}
 		at.Generation = max(at.Generation, s.Generation)
-		s.Seat = at
+		if s.Seat = at; at.Left != "" {
+			t.empty |= 1 << i
+		}
 		if at.Gateway != "" && at.Gateway != t.host.ID() && !slices.Contains(t.peers, at.Gateway) {
 			t.peers = append(t.peers, at.Gateway)
 		}
