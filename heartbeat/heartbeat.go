@@ -33,6 +33,9 @@ type Pulse struct {
 // Start returns the pulse of a connection that has just spoken.
 func Start(now time.Duration) Pulse { return Pulse{heard: now, sent: now} }
 
+// Advance brings all beats forward by part of an Interval.
+func (p *Pulse) Advance(by time.Duration) { p.sent -= by }
+
 // Hear notes a frame from the client. Any frame shows life.
 func (p *Pulse) Hear(now time.Duration) { p.heard = now }
 

@@ -1,6 +1,7 @@
 package pairing
 
 import (
+	"encoding/binary"
 	"slices"
 	"time"
 
@@ -20,7 +21,7 @@ const (
 func (r *Rules) offer(table []*group) {
 	q := table[0].queue
 	m := &Match{
-		ID:    uuid.Must(uuid.NewRandomFromReader(r.Random)).String(),
+		ID:    r.newMatchID(),
 		queue: q, pool: table[0].pool, oldest: table[0].ticket, groups: table,
 	}
 	q.game.matches[m.ID] = m
@@ -41,6 +42,14 @@ func (r *Rules) offer(table []*group) {
 	}
 	r.shake(m, unanswered)
 	r.reviewOffer(m)
+}
+
+// newMatchID makes a version 7 UUID from the rules' own clock and randomness. Ids that rise with time
+// keep the store's busy variables together, and list matches by age.
+func (r *Rules) newMatchID() string {
+	id := uuid.Must(uuid.NewRandomFromReader(r.Random))
+	binary.BigEndian.PutUint64(id[:], uint64(r.Wall().UnixMilli())<<16|0x7000|uint64(id[7]))
+	return id.String()
 }
 
 func (r *Rules) tellOffer(p *Player) {

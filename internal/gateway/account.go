@@ -36,10 +36,11 @@ func (s *Session) identify(token string, c *credentials) (string, *wire.Error) {
 		return token, nil
 	case g.config.Settings.Games[s.who.Game].NoGuests && !s.who.Trusted:
 		return "", wire.Errorf(wire.CodeForbidden, "this game takes no guests: sign in, and send hello with the token from its back end")
-	}
-	switch player, genuine := g.keys.Guest(token); {
 	case token == "":
 		s.who.Player = identity.NewGuest(g.random)
+		return g.keys.GuestToken(s.who.Player), nil
+	}
+	switch player, genuine := g.keys.Guest(token); {
 	case genuine:
 		s.who.Player = player
 	case !g.ready():

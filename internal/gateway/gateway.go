@@ -114,11 +114,8 @@ func (g *Gateway) Tick() {
 	}
 	joinable := g.ready()
 	g.tables = slices.DeleteFunc(g.tables, func(t *relay.Table) bool {
-		if g.byMatch[t.Match] == t {
-			t.Tick(joinable)
-			g.dropIfSpent(t)
-		}
-		return g.byMatch[t.Match] != t
+		t.Tick(joinable)
+		return g.dropIfSpent(t)
 	})
 	g.guesses.prune(g.wall)
 	g.floods.prune(g.wall)

@@ -17,10 +17,12 @@ func (g *Gateway) table(news *link.Table) *relay.Table {
 	return t
 }
 
-func (g *Gateway) dropIfSpent(t *relay.Table) {
-	if t.Spent() && g.byMatch[t.Match] == t {
+func (g *Gateway) dropIfSpent(t *relay.Table) bool {
+	spent := t.Spent()
+	if spent && g.byMatch[t.Match] == t {
 		delete(g.byMatch, t.Match)
 	}
+	return spent
 }
 
 // resume returns what the client knows of a match. Only a new connection can have been in it before.

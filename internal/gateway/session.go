@@ -13,6 +13,9 @@ import (
 const (
 	// congestion is the backlog at which a client is given no more messages or variables.
 	congestion = 256 << 10
+	// crowd is the number of sessions from which beats are spread over the second. A rush of
+	// arrivals would otherwise beat together for ever, and hold up messages each time.
+	crowd = 50
 	// abandonedAfter is how long a silent socket is kept, so that a tab that thaws still hears what happened.
 	abandonedAfter = 2 * time.Minute
 )
@@ -76,6 +79,9 @@ func (g *Gateway) Open(conn Conn, client Client) *Session {
 		g: g, conn: conn, id: g.lastConn, index: len(g.sessions), game: found, address: client.Address,
 		who:   link.Who{Game: found.name, Trusted: client.Trusted, Unseen: client.Unseen, At: g.config.Now().UnixMilli()},
 		pulse: heartbeat.Start(g.now),
+	}
+	if len(g.sessions) >= crowd {
+		s.pulse.Advance(time.Duration(s.id) * heartbeat.Tick % heartbeat.Interval)
 	}
 	g.sessions, g.byConn[s.id] = append(g.sessions, s), s
 	return s
