@@ -9,7 +9,7 @@ import (
 // A real server takes many times its grace to push this much at a game that reads nothing.
 func TestUnreadMessagesAreBoundedAndEndInAGap(t *testing.T) {
 	const size, sent = wire.WindowBytes / 16, 1000
-	m := &Match{Players: make([]string, 2), c: &Client{}, messages: make(chan Message), inbox: newInbox(2), err: ErrOpponentLeft}
+	m := &Match{Players: make([]string, 2), presence: make([]State, 2), c: &Client{}, messages: make(chan Message), inbox: newInbox(2), err: ErrOpponentLeft}
 	for seq := range uint32(sent) {
 		m.receive(Message{From: 1, Seq: seq + 1, Data: make([]byte, size)})
 	}
@@ -22,5 +22,14 @@ func TestUnreadMessagesAreBoundedAndEndInAGap(t *testing.T) {
 	}
 	if m.taken[1] != sent {
 		t.Errorf("acknowledged %d, want %d", m.taken[1], sent)
+	}
+}
+
+func TestMessagesOfASeatThatHasLeftAreIgnored(t *testing.T) {
+	m := &Match{Players: make([]string, 3), inbox: newInbox(3), presence: []State{2: OpponentLeft}}
+	m.receive(Message{From: 1, Seq: 1})
+	m.receive(Message{From: 2, Seq: 1})
+	if len(m.unread) != 1 || m.unread[0].message.From != 1 {
+		t.Errorf("unread: %+v", m.unread)
 	}
 }

@@ -80,7 +80,7 @@ func TestTheLocalClusterBringsBackAKilledOwner(t *testing.T) {
 
 func TestANodeThatCannotStartExplainsItself(t *testing.T) {
 	expectExit(t, duovar(t, "cluster", "--nodes", "1", "--", "--config", "missing.yaml"), 1, "there is no settings file")
-	expectExit(t, duovar(t, "cluster", "--nodes", "0"), 1, "at least one node")
+	expectExit(t, duovar(t, "cluster", "--nodes", "-1"), 1, "0 or more")
 }
 
 func TestTheDocsNATSConfiguration(t *testing.T) {

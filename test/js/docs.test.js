@@ -7,9 +7,10 @@ import { runNode, serve } from "./rig.js";
 
 const server = await serve();
 const examples = [...readFileSync(`${root}/docs/javascript.md`, "utf8").matchAll(/^## (.*)\n(?:(?!## ).*\n)*?```js\n([^]*?)```/gm)];
+examples.push(readFileSync(`${root}/README.md`, "utf8").match(/^# (.*)\n[^]*?```js\n([^]*?)```/));
 
 describe("docs/javascript.md", { timeout: 90_000 }, () => {
-  it("has examples", () => assert.equal(examples.length, 4));
+  it("has examples", () => assert.equal(examples.length, 5));
 
   for (const [, heading, source] of examples) {
     it(heading, async (t) => {
