@@ -92,3 +92,22 @@ func (s *shelf) nextSuitor(g *group, now time.Duration) time.Duration {
 	s.byRating.Descend(entry{pool: g.pool, key: g.rating - width}, beyond)
 	return at
 }
+
+// favourOlder gives each seat at a rated table to the oldest group of its size that suits the rest.
+func (s *shelf) favourOlder(table []*group, now time.Duration) []*group {
+	if s.window == nil || len(table) == 1 {
+		return table
+	}
+	for i := range slices.Backward(table) {
+		rest := slices.Delete(slices.Clone(table), i, i+1)
+		near, _ := s.neighbours(rest[0], now)
+		for _, other := range near {
+			if other.ticket < table[i].ticket && len(other.members) == len(table[i].members) &&
+				!slices.Contains(rest, other) && s.window.suits(other, rest, now) {
+				table[i] = other
+			}
+		}
+	}
+	slices.SortFunc(table, compareTickets)
+	return table
+}

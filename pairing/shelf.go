@@ -89,7 +89,7 @@ func (s *shelf) remove(g *group) {
 	s.byRating.Delete(entry{g.pool, g.rating, g.ticket, g})
 	if g.queue.MinSize > 0 {
 		// g may have held the alarm for a short table that the others can still make.
-		s.recheckFirst(g.pool, func(*group) bool { return true })
+		s.recheckFront(g.pool, 1)
 	}
 }
 
@@ -106,16 +106,13 @@ func (s *shelf) recheck(g *group) {
 	}
 }
 
-// recheckFirst rechecks the first group of a pool that is wanted, looking no further than one table's worth.
-func (s *shelf) recheckFirst(p pool, wanted func(*group) bool) {
-	left := p.size
+// recheckFront rechecks the first n groups of a pool.
+func (s *shelf) recheckFront(p pool, n int) {
 	s.byHeads.Ascend(entry{pool: p}, func(e entry) bool {
-		if e.pool == p && wanted(e.group) {
+		if n--; e.pool == p {
 			s.unchecked.Set(e.group)
-			return false
 		}
-		left--
-		return e.pool == p && left > 0
+		return e.pool == p && n > 0
 	})
 }
 

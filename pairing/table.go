@@ -60,7 +60,7 @@ func (r *Rules) findTable(s *shelf, g *group) []*group {
 	}
 	wake := g.queue.startsAt(table)
 	if wake <= r.now {
-		return table
+		return s.favourOlder(table, r.now)
 	}
 	if s.window != nil {
 		wake = min(wake, s.nextSuitor(g, r.now))

@@ -14,7 +14,7 @@ const (
 	// forgivenNoShows is how many offers in a row a player can miss before the wait starts to double.
 	forgivenNoShows = 2
 	maxRetryDelay   = time.Minute
-	// seatSearch is how many stalled offers a newcomer looks through for a seat.
+	// seatSearch is how many stalled offers a newcomer looks through for a seat, and how many groups a stalled offer asks.
 	seatSearch = 16
 )
 
@@ -36,7 +36,7 @@ func (r *Rules) setStalled(m *Match, stalled bool) {
 	}
 	if m.stalled = stalled; stalled {
 		q.stalled.Set(m)
-		q.willing.recheckFirst(m.pool, func(g *group) bool { return g.inLine })
+		q.willing.recheckFront(m.pool, m.size+seatSearch)
 		r.unsettled.add(q)
 	} else {
 		q.stalled.Delete(m)

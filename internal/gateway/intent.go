@@ -96,11 +96,15 @@ func (s *Session) repeat() {
 func (s *Session) resync() {
 	s.repeat()
 	// A Sync that is pending will do, as its answer is yet to be written or will be written again.
-	if s.who.Player != "" && !slices.ContainsFunc(s.pending, func(p pending) bool { return p.Kind == link.Sync }) {
+	if s.who.Player != "" && !s.awaitsSync() {
 		s.submit(link.Intent{Kind: link.Sync, Who: new(s.who)}, pending{})
 	}
 	s.restartWatches()
 	s.advance()
+}
+
+func (s *Session) awaitsSync() bool {
+	return slices.ContainsFunc(s.pending, func(p pending) bool { return p.Kind == link.Sync })
 }
 
 // settle takes the answer to the oldest pending intent. Others come again, in order.

@@ -97,6 +97,8 @@ func (s *Session) take(note *link.Note) {
 		s.sit(note)
 	case note.Kind == link.Reseat:
 		s.reseat(note.Table)
+	case note.Kind == link.Event && !note.Repeat && s.playing() && s.awaitsSync():
+		// The match may have ended unheard, and that must come first. The rest is repeated after it.
 	case note.Kind == link.Event:
 		s.inRoom = s.inRoom || note.InRoom
 		s.say(note.Frame)

@@ -8,6 +8,7 @@ import (
 
 	"github.com/duovar/duovar/clients/wire"
 	"github.com/duovar/duovar/internal/link"
+	"github.com/duovar/duovar/internal/relay"
 )
 
 // maxHeld bounds the bytes of one connection's requests that wait for their turn.
@@ -17,6 +18,8 @@ const maxHeld = 2 << 20
 type inbox struct {
 	held      []*request
 	heldBytes int
+	// awayIsCurrent says that an away has overtaken any that came before the welcome and is still held.
+	awayIsCurrent bool
 }
 
 // request is a frame from the client, parsed. One that could not be has err, and waits its turn like any other.
@@ -24,8 +27,12 @@ type request struct {
 	wire.Request
 	frame  []byte
 	binary bool
-	err    *wire.Error
-	at     time.Duration
+	// early says that it came before the welcome.
+	early bool
+	err   *wire.Error
+	at    time.Duration
+	// table is the match that was being played when the request was held, if any.
+	table *relay.Table
 	// credentials come with the first hello.
 	credentials *credentials
 }
@@ -99,12 +106,15 @@ func (s *Session) Receive(binary bool, frame []byte) {
 // receive acts on a request or holds it for later, and reports whether it was held.
 func (s *Session) receive(r *request) bool {
 	s.pulse.Hear(s.g.now)
-	r.at = s.g.now
+	r.at, r.early = s.g.now, !s.welcomed
 	if !s.admit(r) {
 		s.advance()
 		return false
 	}
 	if s.welcomed && r.err == nil && s.signal(r) {
+		if r.Op == wire.OpAway {
+			s.awayIsCurrent = true
+		}
 		return false
 	}
 	s.judge()
@@ -117,7 +127,9 @@ func (s *Session) receive(r *request) bool {
 		s.hangUp(wire.CloseOverLimit, "too many requests are waiting")
 		return false
 	}
-	r.frame = bytes.Clone(r.frame)
+	if r.frame = bytes.Clone(r.frame); s.playing() {
+		r.table = s.seat.Table()
+	}
 	s.held = append(s.held, r)
 	return true
 }
@@ -192,7 +204,9 @@ func (s *Session) signal(r *request) bool {
 	case wire.OpBeat:
 		s.echo(&r.Request)
 	case wire.OpAway:
-		s.pulse.SetAway(*r.Away)
+		if !r.early || !s.awayIsCurrent {
+			s.pulse.SetAway(*r.Away)
+		}
 	case wire.OpPing:
 	default:
 		return false

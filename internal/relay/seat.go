@@ -41,6 +41,8 @@ type Seat struct {
 	acks bool
 	// cutOff says that the last client was counting, and may have lost messages on the way here.
 	cutOff bool
+	// behind says that a client resumed here on its own count, and may have used numbers that it never sent again.
+	behind bool
 	// shed is the number up to which the seat's messages were given up for a laggard.
 	shed uint32
 	// unacked and freed weigh what was delivered to the client, and acknowledged to it, since its last beat.
@@ -94,7 +96,7 @@ func (s *Seat) Attach(client Client, presence heartbeat.Presence, resume Resume,
 	case resume.Sent != nil:
 		s.next = uint32(min(*resume.Sent, lastSeq)) + 1
 		messages.skipTo(s.next - 1)
-	case !knows:
+	case !knows || s.behind:
 		gapAt = min(max(s.Sent, messages.last), lastSeq) + numberingJump
 		s.next = gapAt + 1
 	case s.cutOff && !resume.Fresh:
@@ -103,6 +105,7 @@ func (s *Seat) Attach(client Client, presence heartbeat.Presence, resume Resume,
 	default:
 		s.next = messages.last + 1
 	}
+	s.behind = resume.Sent != nil && (s.behind || !knows)
 	s.served, s.counts, s.cutOff, s.done = cmp.Or(resume.Generation, s.Generation), resume.Careful, false, false
 	if s.served == s.Generation {
 		s.Presence = presence
