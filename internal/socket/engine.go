@@ -6,15 +6,10 @@ package socket
 
 import (
 	"context"
-	"fmt"
 	"maps"
-	"net/http"
 	"slices"
-	"strings"
 	"sync"
 	"time"
-
-	"github.com/gobwas/ws"
 
 	"github.com/duovar/duovar/clients/wire"
 )
@@ -60,51 +55,6 @@ type Engine struct {
 	mu      sync.Mutex
 	conns   map[*Conn]struct{}
 	stopped bool
-}
-
-// Accept upgrades a request, or answers it with an error. It gives the connection to open, which may
-// already write to it or close it. A connection that open has closed needs no Handler.
-func (e *Engine) Accept(w http.ResponseWriter, r *http.Request, options Options, open func(*Conn) Handler) {
-	c := &Conn{engine: e, options: options}
-	if !e.enter() {
-		http.Error(w, "The server is stopping. Try again.", http.StatusServiceUnavailable)
-		c.done()
-		return
-	}
-	early, err := c.upgrade(w, r)
-	if err != nil {
-		c.done()
-		e.running.Done()
-		return
-	}
-	c.handler = open(c)
-	if !e.add(c) {
-		c.abort()
-	}
-	c.Flush()
-	c.receive(early)
-	c.transport.start()
-}
-
-// upgrade gives c its transport, and returns the bytes that came behind the request.
-func (c *Conn) upgrade(w http.ResponseWriter, r *http.Request) (early []byte, err error) {
-	upgrader := ws.HTTPUpgrader{Timeout: CloseTimeout}
-	// A browser hangs up unless one of its subprotocols is chosen, and none has a meaning here.
-	if first, _, _ := strings.Cut(r.Header.Get("Sec-WebSocket-Protocol"), ","); first != "" {
-		upgrader.Header = http.Header{"Sec-WebSocket-Protocol": {first}}
-	}
-	conn, buffered, _, err := upgrader.Upgrade(r, w)
-	if err != nil {
-		if conn != nil {
-			_ = conn.Close()
-		}
-		return nil, fmt.Errorf("upgrading: %w", err)
-	}
-	early, _ = buffered.Peek(buffered.Reader.Buffered())
-	if c.transport = c.engine.pollers.adopt(c, conn); c.transport == nil {
-		c.transport = &stream{c: c, conn: conn}
-	}
-	return early, nil
 }
 
 // Shutdown closes every connection with wire.CloseRestart, cuts those that are left when ctx ends,

@@ -40,7 +40,7 @@ func (s *polled) handle(events uint32, buffer []byte) {
 		s.c.mu.Unlock()
 		s.c.Flush()
 	}
-	n, errno := s.transfer(unix.SYS_RECVFROM, buffer, 0)
+	n, errno := transfer(unix.SYS_RECVFROM, s.fd, buffer, 0)
 	switch {
 	case errno == unix.EAGAIN:
 	case errno != 0 || n == 0:
@@ -74,7 +74,7 @@ func (s *polled) send() {
 	if c.closing() {
 		flags |= unix.MSG_MORE // so that one packet carries the close frame and the FIN
 	}
-	n, errno := s.transfer(unix.SYS_SENDTO, c.out.Bytes(), flags)
+	n, errno := transfer(unix.SYS_SENDTO, s.fd, c.out.Bytes(), flags)
 	if errno == unix.EAGAIN || errno == 0 && n < c.out.Len() {
 		c.out.Next(n)
 		s.blocked = true
@@ -105,8 +105,8 @@ func (s *polled) watchAgain() { _ = s.poller.watch(unix.EPOLL_CTL_MOD, s.fd, uni
 
 // transfer receives or sends. The socket never blocks, so the scheduler need not hear of the call:
 // it would hand the processor to another thread whenever one took a few microseconds too long.
-func (s *polled) transfer(call uintptr, data []byte, flags uintptr) (int, unix.Errno) {
-	n, _, errno := unix.RawSyscall6(call, uintptr(s.fd), uintptr(unsafe.Pointer(&data[0])), uintptr(len(data)), flags, 0, 0)
+func transfer(call uintptr, fd int, data []byte, flags uintptr) (int, unix.Errno) {
+	n, _, errno := unix.RawSyscall6(call, uintptr(fd), uintptr(unsafe.Pointer(&data[0])), uintptr(len(data)), flags, 0, 0)
 	if errno != 0 {
 		return 0, errno
 	}

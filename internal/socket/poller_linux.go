@@ -7,9 +7,18 @@ import (
 	"sync"
 	"sync/atomic"
 	"syscall"
+	"time"
 	"unsafe"
 
 	"golang.org/x/sys/unix"
+)
+
+const (
+	// fullRound is the most sockets that a poller serves before it lets other goroutines run.
+	fullRound = 256
+	// After a busyRound, more input is sure to come. Letting it gather costs less than being woken for each piece.
+	busyRound = 16
+	busyPause = 250 * time.Microsecond
 )
 
 // pollers shares connections among one poller for each processor. They start on first use.
@@ -23,12 +32,11 @@ type pollers struct {
 // adopt takes a plain socket away from Go's own poller. If it cannot, it returns nil and leaves conn as it was.
 func (ps *pollers) adopt(c *Conn, conn net.Conn) transport {
 	plain, ok := conn.(syscall.Conn)
-	if !ok {
+	if !ok || !ps.ready() {
 		return nil
 	}
-	ps.once.Do(ps.start)
 	raw, err := plain.SyscallConn()
-	if err != nil || len(ps.all) == 0 {
+	if err != nil {
 		return nil
 	}
 	var fd int
@@ -36,6 +44,15 @@ func (ps *pollers) adopt(c *Conn, conn net.Conn) transport {
 		return nil
 	}
 	_ = conn.Close()
+	return ps.assign(c, fd)
+}
+
+func (ps *pollers) ready() bool {
+	ps.once.Do(ps.start)
+	return len(ps.all) > 0
+}
+
+func (ps *pollers) assign(c *Conn, fd int) transport {
 	return &polled{c: c, fd: fd, poller: ps.all[ps.next.Add(1)%uint32(len(ps.all))]}
 }
 
@@ -72,7 +89,7 @@ type poller struct {
 }
 
 func (p *poller) run() {
-	events := make([]unix.EpollEvent, 256)
+	events := make([]unix.EpollEvent, fullRound)
 	buffer := make([]byte, 32<<10)
 	raw, _ := p.file.SyscallConn()
 	_ = raw.Read(func(uintptr) (done bool) {
@@ -89,12 +106,20 @@ func (p *poller) run() {
 					s.handle(event.Events, buffer)
 				}
 			}
-			if int(n) < len(events) {
+			if n < busyRound {
 				return false
 			}
-			runtime.Gosched()
+			if runtime.Gosched(); n < fullRound {
+				pause()
+			}
 		}
 	})
+}
+
+// pause is shorter than Go's timers can be. It keeps the processor, as handing that over would cost more than it saves.
+func pause() {
+	length := unix.NsecToTimespec(busyPause.Nanoseconds())
+	_, _, _ = unix.RawSyscall(unix.SYS_NANOSLEEP, uintptr(unsafe.Pointer(&length)), 0, 0)
 }
 
 // watch asks for an event at each change of a socket, and for one now if it is ready.

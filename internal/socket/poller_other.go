@@ -14,4 +14,7 @@ func (*pollers) adopt(*Conn, net.Conn) transport { return nil }
 
 func (*pollers) close() {}
 
+// Shortcut returns the listener: there is none on this system.
+func (*Engine) Shortcut(listener net.Listener, _ func(*Arrival) bool) net.Listener { return listener }
+
 func tuneListener(_, _ string, _ syscall.RawConn) error { return nil }

@@ -27,9 +27,8 @@ const (
 	reservedFiles = 256
 )
 
-// gate is a listener that counts every socket, from its accept to its close.
+// gate counts every socket, from its accept to its close.
 type gate struct {
-	net.Listener
 	log               *slog.Logger
 	proxies           []netip.Prefix
 	inAll, perAddress limit
@@ -46,9 +45,8 @@ type limit struct {
 	cause, source string
 }
 
-func newGate(listener net.Listener, s *settings.Settings, log *slog.Logger) *gate {
+func newGate(s *settings.Settings, log *slog.Logger) *gate {
 	g := &gate{
-		Listener:   listener,
 		log:        log,
 		proxies:    s.TrustedProxies,
 		inAll:      limit{cmp.Or(s.Limits.Connections, math.MaxInt32), "the server is full", "limits.connections"},
@@ -62,7 +60,13 @@ func newGate(listener net.Listener, s *settings.Settings, log *slog.Logger) *gat
 	return g
 }
 
-func (g *gate) Accept() (net.Conn, error) {
+// gated is a listener behind a gate.
+type gated struct {
+	net.Listener
+	*gate
+}
+
+func (g gated) Accept() (net.Conn, error) {
 	for {
 		conn, err := g.Listener.Accept()
 		if err != nil {

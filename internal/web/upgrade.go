@@ -29,19 +29,38 @@ func (s *Server) route(w http.ResponseWriter, r *http.Request) {
 		http.Error(w, "The server is still starting. Try again.", http.StatusServiceUnavailable)
 		return
 	}
-	switch {
-	case strings.HasPrefix(r.URL.Path+"/", playerPath):
-		s.upgrade(w, r, s.players)
-	case s.backend.Scratch != nil:
-		s.upgrade(w, r, s.backend.Scratch)
-	default:
+	endpoint := s.endpoint(r)
+	if endpoint == nil {
 		http.Error(w, "Connect to /v1/GAME.", http.StatusNotFound)
+		return
 	}
+	options, open := s.terms(endpoint, r, passOf(r))
+	s.sockets.Accept(w, r, options, open)
 }
 
-// upgrade refuses only after upgrading, since a browser hides the status of a failed upgrade from its page.
-func (s *Server) upgrade(w http.ResponseWriter, r *http.Request, endpoint *Endpoint) {
-	pass := passOf(r)
+// shortcut takes an upgrade that needs no waiting and no HTTP error. Any other goes on to route.
+func (s *Server) shortcut(a *socket.Arrival) bool {
+	if !s.isOpen() || s.endpoint(&a.Request) == nil {
+		return false
+	}
+	pass := s.gate.admit(a.Peer)
+	if pass.refusal != nil {
+		pass.release()
+		return false
+	}
+	a.Accept(s.terms(s.endpoint(&a.Request), &a.Request, pass))
+	return true
+}
+
+func (s *Server) endpoint(r *http.Request) *Endpoint {
+	if strings.HasPrefix(r.URL.Path+"/", playerPath) {
+		return s.players
+	}
+	return s.backend.Scratch
+}
+
+// terms refuse only after upgrading, since a browser hides the status of a failed upgrade from its page.
+func (s *Server) terms(endpoint *Endpoint, r *http.Request, pass *pass) (socket.Options, socket.Open) {
 	forwarded := r.Header.Values("X-Forwarded-For")
 	if pass.proxied {
 		pass.assign(forwardedClient(pass.peer, forwarded, s.config.Settings.TrustedProxies))
@@ -52,13 +71,13 @@ func (s *Server) upgrade(w http.ResponseWriter, r *http.Request, endpoint *Endpo
 	}
 	refusal := cmp.Or(pass.refusal, checkOrigin(r, s.config.Settings.Origins))
 	options := socket.Options{MaxFrame: endpoint.MaxFrame, TooLarge: endpoint.TooLarge, Done: pass.keep()}
-	s.sockets.Accept(w, r, options, func(conn *socket.Conn) socket.Handler {
+	return options, func(conn *socket.Conn) socket.Handler {
 		if refusal != nil {
 			endpoint.Refuse(conn, refusal)
 			return nil
 		}
 		return endpoint.Open(conn, r, pass.name())
-	})
+	}
 }
 
 // checkOrigin passes the server's own pages, and clients that are not browsers and so name no origin.

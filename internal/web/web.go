@@ -56,6 +56,7 @@ type Endpoint struct {
 type Server struct {
 	config  Config
 	pages   http.Handler
+	gate    *gate
 	http    http.Server
 	sockets socket.Engine
 	serving sync.WaitGroup
@@ -82,9 +83,11 @@ func Serve(listener net.Listener, config Config) *Server {
 		MaxHeaderBytes:    maxHeaders,
 		ErrorLog:          log.New(httpLog{config.Log}, "", 0),
 	}
-	listener = newGate(listener, config.Settings, config.Log)
-	if config.TLS != nil {
-		listener = tls.NewListener(listener, config.TLS)
+	s.gate = newGate(config.Settings, config.Log)
+	if config.TLS == nil {
+		listener = gated{s.sockets.Shortcut(listener, s.shortcut), s.gate}
+	} else {
+		listener = tls.NewListener(gated{listener, s.gate}, config.TLS)
 	}
 	s.serving.Go(func() {
 		if err := s.http.Serve(listener); !errors.Is(err, http.ErrServerClosed) {
@@ -100,20 +103,21 @@ func (s *Server) Open(backend Backend) {
 	close(s.opened)
 }
 
-func (s *Server) ready() bool {
+func (s *Server) isOpen() bool {
 	select {
 	case <-s.opened:
-		return s.backend.Ready()
+		return true
 	default:
 		return false
 	}
 }
 
+func (s *Server) ready() bool { return s.isOpen() && s.backend.Ready() }
+
 func (s *Server) admin(w http.ResponseWriter, r *http.Request) {
-	select {
-	case <-s.opened:
+	if s.isOpen() {
 		cmp.Or(s.backend.Admin, http.NotFoundHandler()).ServeHTTP(w, r)
-	default:
+	} else {
 		http.Error(w, "The server is still starting. Try again.", http.StatusServiceUnavailable)
 	}
 }

@@ -268,6 +268,7 @@ func TestUnfinishedUpgradesCount(t *testing.T) {
 	var held []net.Conn
 	for range 1 + spare {
 		held = append(held, s.halfOpen())
+		_, _ = io.WriteString(held[len(held)-1], "GET") // a silent socket is accepted late
 	}
 	if answer, _ := io.ReadAll(s.halfOpen()); !bytes.HasPrefix(answer, []byte("HTTP/1.1 429")) || !bytes.Contains(answer, []byte("connections_per_address")) {
 		t.Errorf("a socket far past the limit heard %q", answer)
