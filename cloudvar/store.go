@@ -43,13 +43,16 @@ func byExpiry(a, b *Var) bool {
 	return byName(a, b)
 }
 
+// mostReused is the longest list of changes whose room is kept for another.
+const mostReused = 4096
+
 // Store holds the variables of all games in order. It is for one goroutine.
 type Store struct {
 	// The trees share immutable Vars, which is what makes Clone cheap.
 	vars, expiring *btree.BTreeG[*Var]
 	rev            uint64
 	size           int64
-	changes        []Var
+	changes, taken []Var
 	probe          Var
 
 	// Observe, if set, sees each change as it is made, with the variable that it replaces.
@@ -145,10 +148,13 @@ func (s *Store) Games() []string { return slices.Collect(s.GamesFrom("", "")) }
 // Changes returns the changes that have not been taken, oldest first.
 func (s *Store) Changes() []Var { return s.changes }
 
-// TakeChanges returns the same as Changes, and starts a new list.
+// TakeChanges returns the same as Changes, and starts a new list. The result is valid until the next call.
 func (s *Store) TakeChanges() []Var {
 	changes := s.changes
-	s.changes = make([]Var, 0, len(changes)) // the next group is likely to be as large
+	clear(s.taken)
+	if s.changes, s.taken = s.taken[:0], changes; cap(changes) > mostReused {
+		s.taken = nil
+	}
 	return changes
 }
 

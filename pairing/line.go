@@ -6,6 +6,7 @@ import (
 	"sort"
 	"time"
 
+	"github.com/cespare/xxhash/v2"
 	"github.com/duovar/duovar/clients/wire"
 	"github.com/tidwall/btree"
 )
@@ -22,12 +23,19 @@ type Wish struct {
 
 // pool is what groups of one queue must have in common to share a table.
 type pool struct {
+	// hash tells most pools apart without fetching their values from memory.
+	hash  uint64
 	value string
 	size  int
 }
 
+func newPool(value string, size int) pool { return pool{xxhash.Sum64String(value), value, size} }
+
 func (a pool) compare(b pool) int {
-	if a.value != b.value {
+	switch {
+	case a.hash != b.hash:
+		return cmp.Compare(a.hash, b.hash)
+	case a.value != b.value:
 		return cmp.Compare(a.value, b.value)
 	}
 	return a.size - b.size
@@ -74,9 +82,11 @@ type group struct {
 	since  time.Duration
 
 	inLine bool
-	offer  *Match
-	told   standing
-	alarm  alarm
+	// shelves has the bit of each shelf that the group is on.
+	shelves uint8
+	offer   *Match
+	told    standing
+	alarm   alarm
 }
 
 func byTicket(a, b *group) bool { return a.ticket < b.ticket }
@@ -141,7 +151,7 @@ func (r *Rules) grant(p *Player, wish Wish) (*queue, pool, *wire.Error) {
 			r.publishCounter(q)
 		}
 	}
-	return q, pool{wish.Value, size}, nil
+	return q, newPool(wish.Value, size), nil
 }
 
 func (r *Rules) queue(g *game, name string) *queue {
@@ -149,7 +159,7 @@ func (r *Rules) queue(g *game, name string) *queue {
 	if q == nil {
 		q = &queue{Settings: r.Settings(g.name, name), game: g, name: name, nextTicket: r.savedCounter(g, name)}
 		q.line = newTree(func(a, b spot) bool { return a.ticket < b.ticket || a.ticket == b.ticket && a.member < b.member })
-		q.waiting, q.willing = newShelf(q), newShelf(q)
+		q.waiting, q.willing = newShelf(q, 1<<0), newShelf(q, 1<<1)
 		q.stalled = newTree(func(a, b *Match) bool { return cmp.Or(a.compare(b.pool), cmp.Compare(a.oldest, b.oldest)) < 0 })
 		g.queues[name] = q
 	}

@@ -69,7 +69,7 @@ func (room *room) publish(r *Rules) {
 		room.listedAs = ""
 	}
 	if open {
-		r.update(g, lobbyName(room.code), string(wire.Marshal(room.listing())))
+		r.update(g, lobbyName(room.code), wire.MarshalString(room.listing()))
 		g.lobby.Set(room)
 		room.listedAs = room.code
 	}

@@ -79,7 +79,7 @@ func (r *Rules) Save() {
 		if g, name, value := changed.record(); value == nil {
 			r.Store.Delete(g.name, name)
 		} else {
-			r.Store.Set(g.name, name, string(wire.Marshal(value)))
+			r.Store.Set(g.name, name, wire.MarshalString(value))
 		}
 	}
 }

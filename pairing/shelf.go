@@ -18,7 +18,7 @@ type shelf struct {
 	byRating *btree.BTreeG[entry]
 	// unchecked has the groups that may be part of a table that nobody has looked for yet.
 	unchecked *btree.BTreeG[*group]
-	has       map[*group]struct{}
+	bit       uint8
 }
 
 type entry struct {
@@ -35,10 +35,10 @@ func byKey(a, b entry) bool {
 	return a.key < b.key || a.key == b.key && a.ticket < b.ticket
 }
 
-func newShelf(q *queue) *shelf {
+func newShelf(q *queue, bit uint8) *shelf {
 	return &shelf{
 		window: q.Rating, byHeads: newTree(byKey), byRating: newTree(byKey),
-		unchecked: newTree(byTicket), has: map[*group]struct{}{},
+		unchecked: newTree(byTicket), bit: bit,
 	}
 }
 
@@ -59,16 +59,18 @@ func (r *Rules) shelve(g *group) {
 	}
 }
 
+func (s *shelf) has(g *group) bool { return g.shelves&s.bit != 0 }
+
 // keep adds or removes a group, and reports whether that changed anything.
 func (s *shelf) keep(g *group, wanted bool) bool {
-	if _, has := s.has[g]; has == wanted {
+	if s.has(g) == wanted {
 		return false
 	}
 	if !wanted {
 		s.remove(g)
 		return true
 	}
-	s.has[g] = struct{}{}
+	g.shelves |= s.bit
 	s.unchecked.Set(g)
 	if !g.closed {
 		s.byHeads.Set(s.headsEntry(g))
@@ -80,10 +82,10 @@ func (s *shelf) keep(g *group, wanted bool) bool {
 }
 
 func (s *shelf) remove(g *group) {
-	if _, has := s.has[g]; !has {
+	if !s.has(g) {
 		return
 	}
-	delete(s.has, g)
+	g.shelves &^= s.bit
 	s.unchecked.Delete(g)
 	s.byHeads.Delete(s.headsEntry(g))
 	s.byRating.Delete(entry{g.pool, g.rating, g.ticket, g})
@@ -101,7 +103,7 @@ func (s *shelf) headsEntry(g *group) entry {
 }
 
 func (s *shelf) recheck(g *group) {
-	if _, has := s.has[g]; has {
+	if s.has(g) {
 		s.unchecked.Set(g)
 	}
 }

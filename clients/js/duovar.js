@@ -321,7 +321,7 @@ export class Client {
    * @param {string} field
    * @param {PageOptions} options
    */
-  async *#pages(request, field, { after, pageSize }) {
+  async *#pages(request, field, { after, pageSize = 1000 }) {
     do {
       const page = await this.#link.read({ ...request, after, limit: pageSize });
       yield* page[field] ?? [];

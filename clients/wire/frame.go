@@ -21,7 +21,9 @@ func Append(dst []byte, e Event) []byte {
 	if m, ok := e.(*Message); ok {
 		return m.Append(dst)
 	}
-	fields := Marshal(e)[1:]
+	text := marshal(e)
+	defer recycle(text)
+	fields := text.Bytes()[1:]
 	dst = slices.Grow(dst, len(fields)+20)
 	dst = append(append(append(dst, eventStart...), e.Ev()...), '"')
 	if len(fields) > 1 {

@@ -4,7 +4,6 @@ package wire
 
 import (
 	"errors"
-	"fmt"
 	"math"
 	"reflect"
 	"slices"
@@ -139,22 +138,6 @@ func (c *Count) UnmarshalJSON(text []byte) error {
 	*c = Count(f)
 	return nil
 }
-
-// verbatim keeps the spelling of players' own JSON.
-var verbatim = json.JoinOptions(jsontext.PreserveRawStrings(true), jsontext.AllowDuplicateNames(true))
-
-// Marshal encodes one of this package's messages, or a struct that holds some.
-// It panics on a Raw that is not JSON, so check those where they come in.
-func Marshal(v any) []byte {
-	text, err := json.Marshal(v, verbatim)
-	if err != nil {
-		panic(fmt.Errorf("wire: encoding %T: %w", v, err))
-	}
-	return text
-}
-
-// Unmarshal is the reverse of Marshal.
-func Unmarshal(text []byte, v any) error { return json.Unmarshal(text, v, verbatim) }
 
 // Parse reads a text frame into r. After a failure r holds only the frame's id, if it had one.
 func (r *Request) Parse(frame []byte) *Error {

@@ -192,7 +192,7 @@ func TestABanEndsTheMatchAndLastsItsTime(t *testing.T) {
 	}
 	r.signIn("Ada").mustBeRefused(wire.CloseForbidden, "you were banned until")
 	bo.send(`{"op":"list"}`)
-	if got := string(wire.Marshal(latest[*wire.OK](bo))); strings.Contains(got, "cheating") {
+	if got := wire.MarshalString(latest[*wire.OK](bo)); strings.Contains(got, "cheating") {
 		t.Errorf("a player reads the ban: %s", got)
 	}
 	r.pass(5 * time.Second)

@@ -46,6 +46,8 @@ type Gateway struct {
 	keys      identity.Keys
 	owner     ownerLink
 	outbox    outbox
+	// spareIntents is Outbox's alone, and needs no lock.
+	spareIntents []link.Intent
 
 	revocations uint64
 	refusals    map[string]uint64
@@ -96,8 +98,7 @@ func (g *Gateway) unlockAndFlush() {
 	for _, s := range g.written {
 		s.written, conns = false, append(conns, s.conn)
 	}
-	clear(g.written)
-	g.written = g.written[:0]
+	g.written = emptied(g.written)
 	g.mu.Unlock()
 	for _, conn := range conns {
 		conn.Flush()

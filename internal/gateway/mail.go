@@ -2,6 +2,7 @@ package gateway
 
 import (
 	"strings"
+	"sync"
 	"time"
 
 	"github.com/duovar/duovar/clients/wire"
@@ -25,14 +26,26 @@ func (g *Gateway) pingNow() {
 	g.wake()
 }
 
+var mails = sync.Pool{New: func() any { return new(link.Mail) }}
+
+// emptied returns a list's room, holding nothing.
+func emptied[T any](list []T) []T {
+	clear(list)
+	return list[:0]
+}
+
 // Deliver takes a packet from the owner or another gateway.
 func (g *Gateway) Deliver(packet link.Packet) {
 	if !strings.HasPrefix(packet.Subject, link.Root) {
 		g.deliverBeat(packet)
 		return
 	}
-	var mail link.Mail
-	if link.Decode(packet.Data, &mail) != nil {
+	mail := mails.Get().(*link.Mail)
+	defer func() {
+		*mail = link.Mail{Notes: emptied(mail.Notes), Relays: emptied(mail.Relays)}
+		mails.Put(mail)
+	}()
+	if link.Decode(packet.Data, mail) != nil {
 		return
 	}
 	g.lock()
@@ -43,7 +56,7 @@ func (g *Gateway) Deliver(packet link.Packet) {
 		}
 	}
 	if mail.Epoch > 0 {
-		g.read(&mail)
+		g.read(mail)
 	}
 }
 

@@ -7,8 +7,12 @@ import (
 	"github.com/duovar/duovar/internal/link"
 )
 
-// packetsPerOutbox is more than one outbox can make, so an intent's packet can be told apart before it is numbered.
-const packetsPerOutbox = 1 << 16
+const (
+	// packetsPerOutbox is more than one outbox can make, so an intent's packet can be told apart before it is numbered.
+	packetsPerOutbox = 1 << 16
+	// mostSpare is how many intents' room is kept for reuse.
+	mostSpare = 1024
+)
 
 // outbox gathers what the gateway has to say, so that all that is ready travels in few packets.
 type outbox struct {
@@ -26,15 +30,12 @@ type addressed struct {
 	relays  []link.Relay
 }
 
-// Outbox returns the packets to publish, in order.
+// Outbox returns the packets to publish, in order. Calls must not overlap.
 func (g *Gateway) Outbox() []link.Packet {
 	g.mu.Lock()
 	box := g.outbox
 	head := link.Intents{Gateway: g.config.ID, Epoch: g.owner.epoch, Number: box.number}
-	g.outbox = outbox{
-		number:  box.number + packetsPerOutbox,
-		intents: make([]link.Intent, 0, len(box.intents)), packets: make([]link.Packet, 0, len(box.packets)),
-	}
+	g.outbox = outbox{number: box.number + packetsPerOutbox, intents: g.spareIntents, packets: make([]link.Packet, 0, len(box.packets))}
 	g.mu.Unlock()
 
 	packets := box.packets
@@ -54,6 +55,9 @@ func (g *Gateway) Outbox() []link.Packet {
 	for _, part := range parts {
 		head.Number, head.List = head.Number+1, part
 		packets = append(packets, link.Packet{Subject: link.OwnerSubject, Data: link.Encode(&head)})
+	}
+	if g.spareIntents = nil; cap(box.intents) <= mostSpare {
+		g.spareIntents = emptied(box.intents)
 	}
 	return packets
 }

@@ -37,7 +37,7 @@ func (o *Owner) moderate(game string, r *wire.AdminRequest) (ok wire.AdminOK, _ 
 		if r.TTL > 0 {
 			ban.Until = o.Now().UnixMilli() + int64(r.TTL)
 		}
-		o.store.SetUntil(game, banPrefix+r.Player, string(wire.Marshal(r.Reason)), ban.Until)
+		o.store.SetUntil(game, banPrefix+r.Player, wire.MarshalString(r.Reason), ban.Until)
 		ok.Removed = o.remove(s, dismissal("banned", ban))
 	case wire.OpUnban:
 		if !o.store.Delete(game, banPrefix+r.Player) {

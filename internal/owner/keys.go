@@ -27,6 +27,6 @@ func (o *Owner) addKey() {
 }
 
 func (o *Owner) saveKeys() {
-	o.store.Set(noGame, keysName, string(wire.Marshal(o.keys)))
+	o.store.Set(noGame, keysName, wire.MarshalString(o.keys))
 	o.handOutKeys()
 }

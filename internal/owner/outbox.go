@@ -35,7 +35,7 @@ func (o *Owner) record(game string, event *wire.MatchEvent) {
 	}
 	event.Time = o.Now().UTC().Truncate(time.Millisecond)
 	name := fmt.Sprintf("%s%020d.%s", outboxPrefix, o.store.Rev(), event.Match)
-	o.outboxBytes += o.store.Set(noGame, name, string(wire.Marshal(outboxRecord{game, *event}))).Size()
+	o.outboxBytes += o.store.Set(noGame, name, wire.MarshalString(outboxRecord{game, *event})).Size()
 	o.trimOutbox("")
 }
 

@@ -66,8 +66,9 @@ type Owner struct {
 	rotation
 	// outboxBytes is the size of the match events that wait for the history.
 	outboxBytes int
-	// parsed is reused for each request.
-	parsed wire.Request
+	// decoded and parsed are reused for each packet and request.
+	decoded []link.Intent
+	parsed  wire.Request
 	// caused counts the bytes of the events that the present intent has led to.
 	caused int
 
@@ -112,10 +113,12 @@ func (o *Owner) Deliver(packet link.Packet) {
 	case link.OutboxSubject:
 		o.serveOutbox(packet)
 	default:
-		var intents link.Intents
+		intents := link.Intents{List: o.decoded}
 		if link.Decode(packet.Data, &intents) == nil {
 			o.receive(&intents)
 		}
+		clear(intents.List)
+		o.decoded = intents.List[:0]
 	}
 }
 

@@ -208,7 +208,7 @@ func (o *Owner) touch(s *session) {
 func (o *Owner) saveSessions() {
 	for _, s := range o.unsaved {
 		if s.unsaved = false; o.sessions[s.playerKey] == s {
-			o.store.Set(s.game, sessionPrefix+s.id, string(wire.Marshal(&s.sessionRecord)))
+			o.store.Set(s.game, sessionPrefix+s.id, wire.MarshalString(&s.sessionRecord))
 		} else {
 			o.store.Delete(s.game, sessionPrefix+s.id)
 		}

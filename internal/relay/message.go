@@ -52,6 +52,8 @@ func (s *Seat) publish(kind int, e link.Entry) {
 
 // spread gives the clients here what is new in a stream.
 func (t *Table) spread(sender *Seat, kind int) {
+	// An older message that was awaited still is, unless writing to a client counts as its acknowledgement.
+	mayFree := len(sender.streams[kind].entries) <= 1
 	for i := range t.seats {
 		switch r := &t.seats[i]; {
 		case r.client == nil:
@@ -59,11 +61,12 @@ func (t *Table) spread(sender *Seat, kind int) {
 			r.playTurns()
 		case r != sender:
 			r.receive(sender)
+			mayFree = mayFree || !r.acks
 		}
 	}
 	if kind == link.Inputs {
 		t.trim()
-	} else {
+	} else if mayFree {
 		t.trimSeat(sender)
 	}
 }

@@ -49,7 +49,7 @@ func (s *stream) crowded() bool {
 
 // after returns the entries numbered above seq.
 func (s *stream) after(seq uint32) []entry {
-	if n := len(s.entries); n >= 2 && s.entries[n-2].Seq == seq {
+	if n := len(s.entries); n > 0 && s.entries[n-1].Seq == seq+1 {
 		return s.entries[n-1:]
 	}
 	return s.entries[sort.Search(len(s.entries), func(i int) bool { return s.entries[i].Seq > seq }):]

@@ -21,7 +21,7 @@ func TestFilesAsPeopleSaveThem(t *testing.T) {
 	} {
 		variables, err := parse("1.json", []byte(content))
 		want := `[{"name":"shared.☁ b","value":"007"},{"name":"shared.☁ a","value":12345678901234567890.50}]`
-		if got := string(wire.Marshal(variables)); err != nil || got != want {
+		if got := wire.MarshalString(variables); err != nil || got != want {
 			t.Errorf("%s: got %s, %v", form, got, err)
 		}
 	}

@@ -128,7 +128,7 @@ func CheckVariable(name string, value wire.Raw) *wire.Error {
 
 // lineStart returns a set line up to its value.
 func lineStart(name string) string {
-	return `{"method":"set","name":` + string(wire.Marshal(name)) + `,"value":`
+	return `{"method":"set","name":` + wire.MarshalString(name) + `,"value":`
 }
 
 // appendLine adds a set line and its newline. A frame is such lines without the last newline.

@@ -197,7 +197,7 @@ func (r *run) perform(p *player, a action) error {
 	case a.name == "type":
 		text, isText := a.fields["text"].(string)
 		if !isText {
-			text = string(wire.Marshal(a.fields["text"]))
+			text = wire.MarshalString(a.fields["text"])
 		}
 		p.Raw([]byte(text))
 	case a.binary:

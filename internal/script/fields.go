@@ -146,5 +146,5 @@ func show(value any) string {
 			return v
 		}
 	}
-	return string(wire.Marshal(value))
+	return wire.MarshalString(value)
 }

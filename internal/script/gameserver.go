@@ -67,7 +67,7 @@ func gameServerStep(verb string, argument any, within time.Duration) func(*run, 
 		}
 	case verb == "holds" && isList:
 		return func(r *run, g *world.GameServer) error {
-			held := func() string { return r.showJSON(string(wire.Marshal(g.Rooms))) }
+			held := func() string { return r.showJSON(wire.MarshalString(g.Rooms)) }
 			if !r.await(within, func() bool { return held() == show(argument) }) {
 				return &mismatch{expected: "it holds " + show(argument), actual: "it holds " + held()}
 			}

@@ -60,7 +60,7 @@ func parseValue(word string) (value any, err error) {
 		case a[0] == '"' || wire.Raw(a).IsValid():
 			return a
 		}
-		return string(wire.Marshal(a))
+		return wire.MarshalString(a)
 	})
 	if wire.Unmarshal([]byte(text), &value) != nil {
 		return nil, fmt.Errorf(`%q is not a value; write one such as 3, true, e4, "two words", [1, 2] or {move: e4}`, word)

@@ -40,7 +40,7 @@ func (a *actor) submitInputs(st *seat) {
 
 func (a *actor) turnCame(e *wire.Turn) {
 	s, st := a.sim, a.seat
-	text := string(wire.Marshal(e))
+	text := wire.MarshalString(e)
 	for _, b := range s.actors {
 		// One who has left may have been given turns that the rest, later, agreed to play without them.
 		if s.ledger.places[a.ID].match != st.match || s.ledger.places[b.ID].match != st.match || b.seat == nil || b.seat.match != st.match {

@@ -1,6 +1,7 @@
 package socket
 
 import (
+	"syscall"
 	"unsafe"
 
 	"golang.org/x/sys/unix"
@@ -106,7 +107,7 @@ func (s *polled) watchAgain() { _ = s.poller.watch(unix.EPOLL_CTL_MOD, s.fd, uni
 // transfer receives or sends. The socket never blocks, so the scheduler need not hear of the call:
 // it would hand the processor to another thread whenever one took a few microseconds too long.
 func transfer(call uintptr, fd int, data []byte, flags uintptr) (int, unix.Errno) {
-	n, _, errno := unix.RawSyscall6(call, uintptr(fd), uintptr(unsafe.Pointer(&data[0])), uintptr(len(data)), flags, 0, 0)
+	n, _, errno := syscall.RawSyscall6(call, uintptr(fd), uintptr(unsafe.Pointer(&data[0])), uintptr(len(data)), flags, 0, 0)
 	if errno != 0 {
 		return 0, errno
 	}

@@ -63,7 +63,7 @@ func (ps *pollers) start() {
 			return
 		}
 		_ = unix.SetNonblock(fd, true) // which makes NewFile register it with Go's poller
-		p := &poller{fd: fd, file: os.NewFile(uintptr(fd), "epoll"), sockets: map[int32]*polled{}}
+		p := &poller{fd: fd, file: os.NewFile(uintptr(fd), "epoll")}
 		ps.all = append(ps.all, p)
 		ps.running.Go(p.run)
 	}
@@ -84,8 +84,9 @@ type poller struct {
 	fd   int
 	file *os.File
 
-	mu      sync.Mutex
-	sockets map[int32]*polled
+	mu sync.Mutex
+	// sockets is indexed by descriptor, which the kernel keeps as low as it can.
+	sockets []*polled
 }
 
 func (p *poller) run() {
@@ -94,7 +95,7 @@ func (p *poller) run() {
 	raw, _ := p.file.SyscallConn()
 	_ = raw.Read(func(uintptr) (done bool) {
 		for {
-			n, _, errno := unix.RawSyscall6(unix.SYS_EPOLL_PWAIT, uintptr(p.fd), uintptr(unsafe.Pointer(&events[0])), uintptr(len(events)), 0, 0, 0)
+			n, _, errno := syscall.RawSyscall6(unix.SYS_EPOLL_PWAIT, uintptr(p.fd), uintptr(unsafe.Pointer(&events[0])), uintptr(len(events)), 0, 0, 0)
 			if errno != 0 {
 				continue // without a timeout, the only possible error is an interruption
 			}
@@ -109,17 +110,19 @@ func (p *poller) run() {
 			if n < busyRound {
 				return false
 			}
-			if runtime.Gosched(); n < fullRound {
-				pause()
+			yielded := time.Now()
+			runtime.Gosched()
+			if left := busyPause - time.Since(yielded); left > 0 && n < fullRound {
+				pause(left)
 			}
 		}
 	})
 }
 
 // pause is shorter than Go's timers can be. It keeps the processor, as handing that over would cost more than it saves.
-func pause() {
-	length := unix.NsecToTimespec(busyPause.Nanoseconds())
-	_, _, _ = unix.RawSyscall(unix.SYS_NANOSLEEP, uintptr(unsafe.Pointer(&length)), 0, 0)
+func pause(d time.Duration) {
+	length := unix.NsecToTimespec(d.Nanoseconds())
+	_, _, _ = syscall.RawSyscall(unix.SYS_NANOSLEEP, uintptr(unsafe.Pointer(&length)), 0, 0)
 }
 
 // watch asks for an event at each change of a socket, and for one now if it is ready.
@@ -130,13 +133,14 @@ func (p *poller) watch(op, fd int, events uint32) error {
 func (p *poller) add(s *polled) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	p.sockets[int32(s.fd)] = s
+	p.sockets = append(p.sockets, make([]*polled, max(s.fd+1-len(p.sockets), 0))...)
+	p.sockets[s.fd] = s
 }
 
 func (p *poller) remove(s *polled) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	delete(p.sockets, int32(s.fd))
+	p.sockets[s.fd] = nil
 }
 
 // tuneListener keeps the kernel from holding megabytes for each client that does not read.

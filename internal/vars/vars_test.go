@@ -41,7 +41,7 @@ func (r *rig) expect(script string) {
 		}
 		rev := r.Store.Rev()
 		ok, err := r.Do(r.game, r.viewer, &request)
-		got := string(wire.Marshal(&ok))
+		got := wire.MarshalString(&ok)
 		if err != nil {
 			got = err.Code
 		}
