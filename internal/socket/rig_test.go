@@ -9,6 +9,7 @@ import (
 	"net/http"
 	"net/http/httptest"
 	"sync"
+	"sync/atomic"
 	"testing"
 	"time"
 
@@ -42,18 +43,26 @@ func (e *echo) Pong() {
 // rig is an Engine behind an HTTP server.
 type rig struct {
 	Engine
-	dial   func() (net.Conn, error)
-	opened chan *echo
-	done   sync.WaitGroup
+	dial     func() (net.Conn, error)
+	opened   chan *echo
+	done     sync.WaitGroup
+	overHTTP atomic.Int32
 }
 
 func (r *rig) ServeHTTP(w http.ResponseWriter, req *http.Request) {
+	r.overHTTP.Add(1)
+	r.Accept(w, req, r.options(), r.open)
+}
+
+func (r *rig) options() Options {
 	r.done.Add(1)
-	r.Accept(w, req, Options{MaxFrame: maxFrame, TooLarge: []byte("too large"), Done: r.done.Done}, func(c *Conn) Handler {
-		e := newEcho(c)
-		r.opened <- e
-		return e
-	})
+	return Options{MaxFrame: maxFrame, TooLarge: []byte("too large"), Done: r.done.Done}
+}
+
+func (r *rig) open(c *Conn) Handler {
+	e := newEcho(c)
+	r.opened <- e
+	return e
 }
 
 // pipes is a listener in memory.
@@ -89,6 +98,9 @@ func newRig(t *testing.T, kind string) *rig {
 		}
 		r.dial = func() (net.Conn, error) { return net.Dial("tcp", server.Listener.Addr().String()) }
 	}
+	if kind == "shortcut" {
+		server.Listener = r.Shortcut(server.Listener, func(a *Arrival) bool { a.Accept(r.options(), r.open); return true })
+	}
 	if kind == "tls" {
 		server.StartTLS()
 		trust := server.Client().Transport.(*http.Transport).TLSClientConfig
@@ -105,7 +117,7 @@ func newRig(t *testing.T, kind string) *rig {
 }
 
 func onEachTransport(t *testing.T, test func(*testing.T, *rig)) {
-	for _, kind := range []string{"tcp", "tls", "pipe"} {
+	for _, kind := range []string{"shortcut", "tcp", "tls", "pipe"} {
 		t.Run(kind, func(t *testing.T) { test(t, newRig(t, kind)) })
 	}
 }

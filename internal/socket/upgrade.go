@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"github.com/gobwas/ws"
+	"golang.org/x/net/http/httpguts"
 )
 
 // Open is given a new connection, and may already write to it or close it. One that it has closed needs no Handler.
@@ -23,9 +24,8 @@ func (e *Engine) Accept(w http.ResponseWriter, r *http.Request, options Options,
 		return
 	}
 	upgrader := ws.HTTPUpgrader{Timeout: CloseTimeout}
-	// A browser hangs up unless one of its subprotocols is chosen, and none has a meaning here.
-	if first, _, _ := strings.Cut(r.Header.Get("Sec-WebSocket-Protocol"), ","); first != "" {
-		upgrader.Header = http.Header{"Sec-WebSocket-Protocol": {first}}
+	if chosen := chooseProtocol(r.Header.Get("Sec-WebSocket-Protocol")); chosen != "" {
+		upgrader.Header = http.Header{"Sec-WebSocket-Protocol": {chosen}}
 	}
 	conn, buffered, _, err := upgrader.Upgrade(r, w)
 	if err != nil {
@@ -41,6 +41,12 @@ func (e *Engine) Accept(w http.ResponseWriter, r *http.Request, options Options,
 	}
 	early, _ := buffered.Peek(buffered.Reader.Buffered())
 	c.begin(open, early)
+}
+
+// chooseProtocol takes the first subprotocol. None has a meaning here, but a browser hangs up unless one is chosen.
+func chooseProtocol(offered string) string {
+	first, _, _ := strings.Cut(offered, ",")
+	return strings.TrimSpace(first)
 }
 
 // begin runs an upgraded connection, starting with the bytes that came behind the request.
@@ -66,20 +72,20 @@ type Arrival struct {
 	adopt  func(*Conn) transport
 }
 
-// readArrival returns nil unless data starts with a whole, valid upgrade request.
+// readArrival returns nil unless data starts with a whole, valid and plain upgrade request.
 func readArrival(data []byte) *Arrival {
 	const end = "\r\n\r\n"
 	size := bytes.Index(data, []byte(end)) + len(end)
-	if size < len(end) {
+	if size < len(end) || !plain(string(data[:size-len(end)])) {
 		return nil
 	}
 	a := &Arrival{Request: http.Request{Header: http.Header{}}, size: size, answer: newBuffer()}
 	r := &a.Request
 	upgrader := ws.Upgrader{
-		OnRequest: func(uri []byte) (err error) { r.URL, err = url.ParseRequestURI(string(uri)); return err },
-		OnHost:    func(host []byte) error { r.Host = string(host); return nil },
-		OnHeader:  func(name, value []byte) error { r.Header.Add(string(name), string(value)); return nil },
-		Protocol:  func([]byte) bool { return true }, // the first, as in Accept
+		OnRequest:      func(uri []byte) (err error) { r.URL, err = url.ParseRequestURI(string(uri)); return err },
+		OnHost:         func(host []byte) error { r.Host = string(host); return nil },
+		OnHeader:       func(name, value []byte) error { r.Header.Add(string(name), string(value)); return nil },
+		ProtocolCustom: func(offered []byte) (string, bool) { return chooseProtocol(string(offered)), true },
 	}
 	if _, err := upgrader.Upgrade(struct {
 		io.Reader
@@ -89,6 +95,18 @@ func readArrival(data []byte) *Arrival {
 		return nil
 	}
 	return a
+}
+
+// plain reports whether a head is a GET of a path, with headers that no two parsers could read differently.
+func plain(head string) bool {
+	first, fields, _ := strings.Cut(head, "\r\n")
+	for field := range strings.SplitSeq(fields, "\r\n") {
+		name, value, _ := strings.Cut(field, ":")
+		if !httpguts.ValidHeaderFieldName(name) || !httpguts.ValidHeaderFieldValue(value) {
+			return false
+		}
+	}
+	return strings.HasPrefix(first, "GET /") && httpguts.ValidHeaderFieldValue(first)
 }
 
 // Accept upgrades the request. The shortcut must be closed before its engine is shut down.
