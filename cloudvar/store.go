@@ -54,6 +54,7 @@ type Store struct {
 	size           int64
 	changes, taken []Var
 	probe          Var
+	hints          [32]btree.PathHint
 
 	// Observe, if set, sees each change as it is made, with the variable that it replaces.
 	Observe func(old, changed Var)
@@ -77,7 +78,7 @@ func (s *Store) Size() int64 { return s.size }
 // Get returns a variable. One that is absent has revision 0.
 func (s *Store) Get(game, name string) (Var, bool) {
 	s.probe.Game, s.probe.Name = game, name
-	if v, ok := s.vars.Get(&s.probe); ok {
+	if v, ok := s.vars.GetHint(&s.probe, s.hint(name)); ok {
 		return *v, true
 	}
 	return Var{}, false
@@ -176,6 +177,15 @@ func (s *Store) Clone() *Store {
 	return &Store{vars: s.vars.Copy(), expiring: s.expiring.Copy(), rev: s.rev, size: s.size}
 }
 
+// hint remembers the way to the last variable of a name's kind, as the next is likely to be near it.
+func (s *Store) hint(name string) *btree.PathHint {
+	var kind byte
+	for i := range min(len(name), 3) {
+		kind += name[i]
+	}
+	return &s.hints[int(kind)%len(s.hints)]
+}
+
 func (s *Store) record(old, changed Var) Var {
 	s.changes = append(s.changes, changed)
 	if s.Observe != nil {
@@ -185,7 +195,7 @@ func (s *Store) record(old, changed Var) Var {
 }
 
 func (s *Store) put(v *Var) Var {
-	replaced, _ := s.vars.Set(v)
+	replaced, _ := s.vars.SetHint(v, s.hint(v.Name))
 	old := s.forget(replaced)
 	s.size += int64(v.Size())
 	if v.Expires != 0 {
@@ -196,7 +206,7 @@ func (s *Store) put(v *Var) Var {
 
 func (s *Store) remove(game, name string) Var {
 	s.probe.Game, s.probe.Name = game, name
-	removed, _ := s.vars.Delete(&s.probe)
+	removed, _ := s.vars.DeleteHint(&s.probe, s.hint(name))
 	return s.forget(removed)
 }
 

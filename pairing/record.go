@@ -81,6 +81,10 @@ func (r *Rules) Save() {
 		} else {
 			r.Store.Set(g.name, name, wire.MarshalString(value))
 		}
+		// Once its end is told, a lingering match needs no seats, and the collector would go over them again and again.
+		if m, ok := changed.(*Match); ok && m.state == over && len(r.effects) == 0 {
+			m.Seats = nil
+		}
 	}
 }
 

@@ -87,6 +87,7 @@ func (b *Broker) start(config Config, listen string, users map[string]string) (*
 	options.Host, options.Port = host, cmp.Or(int(number), server.RANDOM_PORT)
 	options.DontListen = config.NoListen
 	options.NoSigs = true
+	options.NoSublistCache = true // most subjects name a match or a player, and are used only a few times
 	options.JetStream = true
 	options.StoreDir = b.Folder.Path
 	options.SyncAlways = true

@@ -7,6 +7,7 @@ package heap
 import (
 	"context"
 	"os"
+	"runtime"
 	"runtime/debug"
 	"runtime/metrics"
 	"time"
@@ -15,12 +16,13 @@ import (
 const (
 	// Room is left for one interval's garbage, within these percentages of the live data, and never less than minRoom.
 	interval               = time.Second
-	minPercent, maxPercent = 20, 400
+	minPercent, maxPercent = 20, 200
 	minRoom                = 6 << 20
 )
 
 // Pace sets the collector's target until ctx ends. It leaves alone an operator's own GOGC.
 func Pace(ctx context.Context) {
+	runtime.MemProfileRate = 0 // a library turns it on, and nothing reads it
 	if os.Getenv("GOGC") != "" {
 		return
 	}

@@ -82,7 +82,7 @@ func (h *History) copyPage(ctx context.Context, at *end) (copied int, err error)
 	if err != nil {
 		return 0, err
 	}
-	var events []link.Pending
+	var events link.Events
 	if err := link.Decode(answer.Data, &events); err != nil {
 		return 0, err
 	}

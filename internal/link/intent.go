@@ -8,12 +8,12 @@ import (
 
 // Intents is a packet from a gateway to the owner. An empty one renews the gateway's lease.
 type Intents struct {
-	Gateway string `cbor:"1,keyasint"`
+	Gateway string `msg:"a"`
 	// Epoch is that of the owner that the gateway knows. Another owner only says who it is.
-	Epoch uint64 `cbor:"2,keyasint"`
+	Epoch uint64 `msg:"b"`
 	// Number rises with each packet, so that a late one is not taken for news.
-	Number uint64   `cbor:"3,keyasint"`
-	List   []Intent `cbor:"4,keyasint,omitempty"`
+	Number uint64   `msg:"c"`
+	List   []Intent `msg:"d,omitempty"`
 }
 
 // IntentKind says what an Intent asks for.
@@ -46,57 +46,57 @@ func (k IntentKind) Ends() bool { return k >= Dropped }
 
 // Intent is one step that a connection asks of the owner. The gateway repeats it until it is answered.
 type Intent struct {
-	Kind IntentKind `cbor:"1,keyasint,omitempty"`
-	Conn uint64     `cbor:"2,keyasint"`
+	Kind IntentKind `msg:"a,omitempty"`
+	Conn uint64     `msg:"b"`
 	// Seq counts the connection's intents from 1. Those up to Done have been answered.
-	Seq  uint64 `cbor:"3,keyasint"`
-	Done uint64 `cbor:"4,keyasint,omitempty"`
+	Seq  uint64 `msg:"c"`
+	Done uint64 `msg:"d,omitempty"`
 
-	Presence heartbeat.Presence `cbor:"5,keyasint,omitempty"`
-	Silent   time.Duration      `cbor:"6,keyasint,omitempty"`
+	Presence heartbeat.Presence `msg:"e,omitempty"`
+	Silent   time.Duration      `msg:"f,omitempty"`
 	// Sent is the number of the player's last message in Match.
-	Match string `cbor:"7,keyasint,omitempty"`
-	Sent  uint32 `cbor:"8,keyasint,omitempty"`
+	Match string `msg:"g,omitempty"`
+	Sent  uint32 `msg:"h,omitempty"`
 	// Parting comes with a wish to go. It is the Run of those messages that are not acknowledged.
-	Parting []byte `cbor:"15,keyasint,omitempty"`
+	Parting []byte `msg:"o,omitempty"`
 
-	Who    *Who   `cbor:"9,keyasint,omitempty"`
-	Frame  []byte `cbor:"10,keyasint,omitempty"`
-	Prefix string `cbor:"11,keyasint,omitempty"`
-	After  string `cbor:"12,keyasint,omitempty"`
-	Empty  int    `cbor:"13,keyasint,omitempty"`
-	Turns  uint32 `cbor:"14,keyasint,omitempty"`
+	Who    *Who   `msg:"i,omitempty"`
+	Frame  []byte `msg:"j,omitempty"`
+	Prefix string `msg:"k,omitempty"`
+	After  string `msg:"l,omitempty"`
+	Empty  int    `msg:"m,omitempty"`
+	Turns  uint32 `msg:"n,omitempty"`
 }
 
 // Who is behind a connection. It comes with Hello and Sync.
 type Who struct {
-	Game    string `cbor:"1,keyasint"`
-	Player  string `cbor:"2,keyasint"`
-	Profile []byte `cbor:"3,keyasint,omitempty"`
+	Game    string `msg:"a"`
+	Player  string `msg:"b"`
+	Profile []byte `msg:"c,omitempty"`
 	// Rating, if a back end vouches for one, overrides what the client says.
-	Rating  *float64 `cbor:"4,keyasint,omitempty"`
-	Run     string   `cbor:"5,keyasint,omitempty"`
-	Attempt uint64   `cbor:"6,keyasint,omitempty"`
-	Trusted bool     `cbor:"7,keyasint,omitempty"`
-	Unseen  bool     `cbor:"8,keyasint,omitempty"`
+	Rating  *float64 `msg:"d,omitempty"`
+	Run     string   `msg:"e,omitempty"`
+	Attempt uint64   `msg:"f,omitempty"`
+	Trusted bool     `msg:"g,omitempty"`
+	Unseen  bool     `msg:"h,omitempty"`
 	// At is the Unix millisecond at which the connection was opened. It orders hellos that raced through two gateways.
-	At int64 `cbor:"10,keyasint,omitempty"`
+	At int64 `msg:"j,omitempty"`
 	// Gone says that the socket has already closed, so it must not unseat a live one.
-	Gone bool `cbor:"9,keyasint,omitempty"`
+	Gone bool `msg:"i,omitempty"`
 	// Proof is set for a player with an account.
-	Proof *Proof `cbor:"20,keyasint,omitempty"`
+	Proof *Proof `msg:"t,omitempty"`
 }
 
 // Proof describes an account's token, as identity.Account does. Expires is a Unix second.
 type Proof struct {
-	Digest  []byte `cbor:"1,keyasint"`
-	Expires int64  `cbor:"2,keyasint"`
-	Lapse   string `cbor:"3,keyasint,omitempty"`
+	Digest  []byte `msg:"a"`
+	Expires int64  `msg:"b"`
+	Lapse   string `msg:"c,omitempty"`
 }
 
 // Call is a request from a back end that has no session. It is not repeated.
 type Call struct {
-	Game    string `cbor:"1,keyasint"`
-	Admin   bool   `cbor:"2,keyasint,omitempty"`
-	Request []byte `cbor:"3,keyasint"`
+	Game    string `msg:"a"`
+	Admin   bool   `msg:"b,omitempty"`
+	Request []byte `msg:"c"`
 }

@@ -8,17 +8,17 @@ import (
 
 // Mail is a packet to a gateway: Notes from the owner, or Relays from another gateway.
 type Mail struct {
-	Epoch uint64 `cbor:"1,keyasint,omitempty"`
+	Epoch uint64 `msg:"a,omitempty"`
 	// Position rises by one with each Mail from an owner to this gateway. An announcement to all has none.
-	Position uint64 `cbor:"2,keyasint,omitempty"`
+	Position uint64 `msg:"b,omitempty"`
 	// Keys check and sign guests' tokens. They come with the answer to each ping.
-	Keys   [][]byte `cbor:"3,keyasint,omitempty"`
-	Notes  []Note   `cbor:"4,keyasint,omitempty"`
-	Relays []Relay  `cbor:"5,keyasint,omitempty"`
+	Keys   [][]byte `msg:"c,omitempty"`
+	Notes  []Note   `msg:"d,omitempty"`
+	Relays []Relay  `msg:"e,omitempty"`
 	// Through is the Number of the gateway's latest Intents. What is unanswered from before those was lost.
-	Through uint64 `cbor:"6,keyasint,omitempty"`
+	Through uint64 `msg:"f,omitempty"`
 	// Revocations come with Keys. Operators' tokens from before the latest are void.
-	Revocations uint64 `cbor:"20,keyasint,omitempty"`
+	Revocations uint64 `msg:"t,omitempty"`
 }
 
 // NoteKind says what a Note is.
@@ -46,64 +46,64 @@ const (
 
 // Note is one thing that the owner tells a gateway.
 type Note struct {
-	Kind  NoteKind `cbor:"1,keyasint,omitempty"`
-	Conn  uint64   `cbor:"2,keyasint,omitempty"`
-	Seq   uint64   `cbor:"3,keyasint,omitempty"`
-	Frame []byte   `cbor:"4,keyasint,omitempty"`
+	Kind  NoteKind `msg:"a,omitempty"`
+	Conn  uint64   `msg:"b,omitempty"`
+	Seq   uint64   `msg:"c,omitempty"`
+	Frame []byte   `msg:"d,omitempty"`
 	// Also are other connections that an Event is for.
-	Also []uint64 `cbor:"18,keyasint,omitempty"`
+	Also []uint64 `msg:"r,omitempty"`
 	// Caused, in an Answer, is how many bytes of events the intent led to.
-	Caused int `cbor:"19,keyasint,omitempty"`
+	Caused int `msg:"s,omitempty"`
 	// Repeat marks what describes the present state, and so may be known already.
-	Repeat bool `cbor:"5,keyasint,omitempty"`
+	Repeat bool `msg:"e,omitempty"`
 
-	Table *Table `cbor:"6,keyasint,omitempty"`
-	Seat  int    `cbor:"7,keyasint,omitempty"`
+	Table *Table `msg:"f,omitempty"`
+	Seat  int    `msg:"g,omitempty"`
 
-	Place   string `cbor:"8,keyasint,omitempty"`
-	Match   string `cbor:"9,keyasint,omitempty"`
-	Resumed bool   `cbor:"10,keyasint,omitempty"`
+	Place   string `msg:"h,omitempty"`
+	Match   string `msg:"i,omitempty"`
+	Resumed bool   `msg:"j,omitempty"`
 	// InRoom marks a room event. With Whereabouts it says that what follows accounts for any room.
-	InRoom bool `cbor:"16,keyasint,omitempty"`
+	InRoom bool `msg:"p,omitempty"`
 	// Inherited says that an earlier run of the client may have played in Match.
-	Inherited bool `cbor:"17,keyasint,omitempty"`
+	Inherited bool `msg:"q,omitempty"`
 
-	Game string `cbor:"11,keyasint,omitempty"`
-	Vars []Var  `cbor:"12,keyasint,omitempty"`
-	More bool   `cbor:"13,keyasint,omitempty"`
+	Game string `msg:"k,omitempty"`
+	Vars []Var  `msg:"l,omitempty"`
+	More bool   `msg:"m,omitempty"`
 
-	Code   int    `cbor:"14,keyasint,omitempty"`
-	Reason string `cbor:"20,keyasint,omitempty"`
+	Code   int    `msg:"n,omitempty"`
+	Reason string `msg:"t,omitempty"`
 	// Refusal is the code of the error in an Answer's Frame.
-	Refusal string `cbor:"15,keyasint,omitempty"`
+	Refusal string `msg:"o,omitempty"`
 }
 
 // Var is a variable's name, and the frame that shows it to watchers.
 type Var struct {
-	Name  string `cbor:"1,keyasint"`
-	Frame []byte `cbor:"2,keyasint"`
+	Name  string `msg:"a"`
+	Frame []byte `msg:"b"`
 }
 
 // Table is what a gateway needs to relay a match. With Ended it has only each seat's Sent and Parting,
 // and no seats at all for a player who did not stay to the end.
 type Table struct {
-	Match       string        `cbor:"1,keyasint"`
-	Seats       []Seat        `cbor:"2,keyasint,omitempty"`
-	Grace       time.Duration `cbor:"3,keyasint,omitempty"`
-	TurnTimeout time.Duration `cbor:"4,keyasint,omitempty"`
+	Match       string        `msg:"a"`
+	Seats       []Seat        `msg:"b,omitempty"`
+	Grace       time.Duration `msg:"c,omitempty"`
+	TurnTimeout time.Duration `msg:"d,omitempty"`
 }
 
 // Seat is where one player of a match is.
 type Seat struct {
 	// Gateway is empty if the player is not connected.
-	Gateway string `cbor:"1,keyasint,omitempty"`
+	Gateway string `msg:"a,omitempty"`
 	// Generation counts the player's connections. All from Since on were at this gateway.
-	Generation uint64             `cbor:"2,keyasint,omitempty"`
-	Since      uint64             `cbor:"3,keyasint,omitempty"`
-	Presence   heartbeat.Presence `cbor:"4,keyasint,omitempty"`
+	Generation uint64             `msg:"b,omitempty"`
+	Since      uint64             `msg:"c,omitempty"`
+	Presence   heartbeat.Presence `msg:"d,omitempty"`
 	// These are as in pairing.Seat.
-	Left        string  `cbor:"5,keyasint,omitempty"`
-	Sent        uint32  `cbor:"6,keyasint,omitempty"`
-	DroppedFrom *uint32 `cbor:"7,keyasint,omitempty"`
-	Parting     []byte  `cbor:"8,keyasint,omitempty"`
+	Left        string  `msg:"e,omitempty"`
+	Sent        uint32  `msg:"f,omitempty"`
+	DroppedFrom *uint32 `msg:"g,omitempty"`
+	Parting     []byte  `msg:"h,omitempty"`
 }

@@ -2,12 +2,7 @@
 // Any packet may be lost; docs/architecture.md explains how each loss is repaired.
 package link
 
-import (
-	"fmt"
-	"time"
-
-	"github.com/fxamacker/cbor/v2"
-)
+import "time"
 
 // Packet is a NATS message, kept apart from any connection so that the simulator can carry it too.
 type Packet struct {
@@ -39,17 +34,3 @@ const (
 	// PacketBytes is the size at which a packet is closed. With its last item it stays under NATS's default 1 MiB.
 	PacketBytes = 256 << 10
 )
-
-var decoder, _ = cbor.DecOptions{UTF8: cbor.UTF8DecodeInvalid}.DecMode()
-
-// Encode returns the bytes of one of this package's messages.
-func Encode(message any) []byte {
-	data, err := cbor.Marshal(message)
-	if err != nil {
-		panic(fmt.Errorf("link: encoding %T: %w", message, err))
-	}
-	return data
-}
-
-// Decode is the reverse of Encode.
-func Decode(data []byte, message any) error { return decoder.Unmarshal(data, message) }

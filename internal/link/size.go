@@ -41,4 +41,4 @@ func (r *Relay) Size() int {
 }
 
 // Size bounds the entry's encoding.
-func (e *Entry) Size() int { return 24 + len(e.Data) + len(e.Hash) }
+func (e *Entry) Size() int { return 32 + len(e.Data) + len(e.Hash) }

@@ -7,6 +7,7 @@ import (
 	"testing"
 
 	"github.com/google/uuid"
+	"github.com/tinylib/msgp/msgp"
 
 	"github.com/duovar/duovar/clients/wire"
 )
@@ -15,7 +16,10 @@ func TestSizeIsNeverUnder(t *testing.T) {
 	const most32, most64 = math.MaxUint32, math.MaxUint64
 	id, long, data := uuid.NewString(), strings.Repeat("x", 999), make([]byte, 70_000)
 	seat := Seat{Gateway: id, Generation: most64, Since: most64, Presence: 2, Left: wire.ReasonTimedOut, Sent: most32, DroppedFrom: new(uint32(most32)), Parting: data}
-	for _, item := range []interface{ Size() int }{
+	for _, item := range []interface {
+		msgp.Marshaler
+		Size() int
+	}{
 		&Note{Conn: most64, Frame: data, Also: slices.Repeat([]uint64{most64}, wire.MaxSeats)},
 		&Note{Kind: Change, Game: long, Vars: slices.Repeat([]Var{{Name: long, Frame: data}}, 10)},
 		&Note{Kind: Close, Conn: most64, Seq: most64, Reason: long, Match: id, Place: wire.PlaceMatch, Refusal: wire.CodeStarted},

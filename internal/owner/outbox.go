@@ -69,7 +69,7 @@ func (o *Owner) serveOutbox(packet link.Packet) {
 		last = ""
 	}
 	o.trimOutbox(last)
-	var events []link.Pending
+	var events link.Events
 	size := 0
 	for v := range o.store.Scan(noGame, outboxPrefix, "") {
 		record := outboxed(v)
