@@ -49,6 +49,8 @@ type Broker struct {
 	Replicas int
 	// Folder is nil unless the server is embedded.
 	Folder *Folder
+	// Heard, which only an embedded server has, reports whether anyone subscribes to a subject of Messaging.
+	Heard func(subject string) bool
 
 	logger *slog.Logger
 	// undo holds what Close does, last first.

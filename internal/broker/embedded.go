@@ -57,6 +57,11 @@ func (b *Broker) embed(config Config) (err error) {
 		return err
 	}
 	b.undo = append(b.undo, embedded.WaitForShutdown, embedded.Shutdown)
+	service, err := embedded.LookupAccount("SERVICE")
+	if err != nil {
+		return err
+	}
+	b.Heard = service.SubscriptionInterest
 	if !config.NoListen {
 		b.URL = embedded.ClientURL()
 		if err := maybe.WriteFile(b.Folder.file(urlFile), []byte(b.URL+"\n"), 0o600); err != nil {

@@ -16,7 +16,7 @@ import (
 const (
 	// Room is left for one interval's garbage, within these percentages of the live data, and never less than minRoom.
 	interval               = time.Second
-	minPercent, maxPercent = 20, 200
+	minPercent, maxPercent = 20, 800
 	minRoom                = 6 << 20
 )
 

@@ -96,6 +96,8 @@ func matchEvent(name string, m *pairing.Match) *wire.MatchEvent {
 
 func (o *Owner) announceMatch(name string, m *pairing.Match) {
 	event := matchEvent(name, m)
-	o.send(wire.Subject(wire.PublicRoot, m.Game(), "match."+name), wire.Marshal(event))
+	if subject := wire.Subject(wire.PublicRoot, m.Game(), "match."+name); o.heard(subject) {
+		o.send(subject, wire.Marshal(event))
+	}
 	o.record(m.Game(), event)
 }

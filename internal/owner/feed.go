@@ -87,24 +87,28 @@ func (o *Owner) announceChanges() {
 		if !(cloudvar.Viewer{Admin: true}).Reads(v.Name) {
 			continue
 		}
-		event := &publishedVar{Var: wire.Var{Name: v.Name, Rev: v.Rev, Deleted: v.Deleted()}}
-		if !v.Deleted() {
-			event.Value = wire.Raw(v.Value)
-		}
 		f := o.feeds.stir(v.Game)
 		root, count := wire.PrivateRoot, &f.private
 		if (cloudvar.Viewer{}).Reads(v.Name) {
 			root, count = wire.PublicRoot, &f.public
 		}
 		*count++
-		event.position = position{o.Epoch, *count}
-		o.send(wire.VarSubject(root, v.Game, v.Name), wire.Encode(event))
+		if subject := wire.VarSubject(root, v.Game, v.Name); o.heard(subject) {
+			o.send(subject, wire.Encode(&publishedVar{*changeEvent(v), position{o.Epoch, *count}}))
+		}
 		for _, g := range o.gateways {
 			if g.watched[v.Game] > 0 {
-				o.note(g, link.Note{Kind: link.Change, Game: v.Game, Vars: []link.Var{{Name: v.Name, Frame: wire.Encode(&event.Var)}}})
+				o.note(g, link.Note{Kind: link.Change, Game: v.Game, Vars: []link.Var{{Name: v.Name, Frame: wire.Encode(changeEvent(v))}}})
 			}
 		}
 	}
+}
+
+func changeEvent(v cloudvar.Var) *wire.Var {
+	if v.Deleted() {
+		return &wire.Var{Name: v.Name, Rev: v.Rev, Deleted: true}
+	}
+	return &wire.Var{Name: v.Name, Rev: v.Rev, Value: wire.Raw(v.Value)}
 }
 
 // page reads some of a watch's current values. Changes follow in the same mail, so none falls in between.
