@@ -29,9 +29,6 @@ func (s *Session) greet(r *request) bool {
 	}
 	s.who.Run, s.who.Attempt = said.Run, uint64(said.Attempt)
 	s.hello = &hello{token: token, match: said.Match, resume: relay.Resume{Seen: said.Seen, Sent: said.Sent, Turn: said.Turn}}
-	if said.Away != nil {
-		s.pulse.SetAway(*said.Away)
-	}
 	s.presence = s.pulse.Presence(s.g.now)
 	who := s.who
 	who.Profile = shown.profile

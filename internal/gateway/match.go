@@ -142,7 +142,7 @@ func (s *Session) stand(movedOn bool) {
 func (s *Session) relay(r *request) {
 	var err *wire.Error
 	switch {
-	case !s.playing() || r.table != nil && r.table != s.seat.Table():
+	case !s.playing():
 		s.refuse(&r.Request, wire.Errorf(wire.CodeNotInMatch, "you are not in a match: queue, and wait for matched"))
 		return
 	case r.Op == wire.OpInput:

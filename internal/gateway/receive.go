@@ -2,13 +2,9 @@ package gateway
 
 import (
 	"bytes"
-	"slices"
-	"sync"
-	"time"
 
 	"github.com/duovar/duovar/clients/wire"
 	"github.com/duovar/duovar/internal/link"
-	"github.com/duovar/duovar/internal/relay"
 )
 
 // maxHeld bounds the bytes of one connection's requests that wait for their turn.
@@ -18,79 +14,13 @@ const maxHeld = 2 << 20
 type inbox struct {
 	held      []*request
 	heldBytes int
-	// awayIsCurrent says that an away has overtaken any that came before the welcome and is still held.
-	awayIsCurrent bool
-}
-
-// request is a frame from the client, parsed. One that could not be has err, and waits its turn like any other.
-type request struct {
-	wire.Request
-	frame  []byte
-	binary bool
-	// early says that it came before the welcome.
-	early bool
-	err   *wire.Error
-	at    time.Duration
-	// table is the match that was being played when the request was held, if any.
-	table *relay.Table
-	// credentials come with the first hello.
-	credentials *credentials
-}
-
-var requests = sync.Pool{New: func() any { return new(request) }}
-
-// size allows for the parsed copy.
-func (r *request) size() int { return 512 + 2*len(r.frame) }
-
-func parse(r *request) {
-	switch {
-	case len(r.frame) > wire.MaxFrame:
-		r.err = wire.Errorf(wire.CodeTooLarge, "a frame may be at most %d bytes", wire.MaxFrame)
-	case r.binary:
-		r.Op = wire.OpSend
-	default:
-		if r.err = r.Parse(r.frame); r.err == nil {
-			r.err = check(&r.Request)
-		}
-		// A request that is held must not be much larger than its frame. Only the owner needs Ops.
-		r.Ops, r.Seen = nil, r.Seen[:min(len(r.Seen), wire.MaxSeats)]
-		if cap(r.Seen) > 2*wire.MaxSeats {
-			r.Seen = slices.Clone(r.Seen)
-		}
-	}
-}
-
-// check refuses requests that the gateway serves itself if they lack something.
-func check(r *wire.Request) *wire.Error {
-	var missing string
-	switch {
-	case r.Op == "":
-		return wire.Errorf(wire.CodeBadRequest, `a request needs an op, as in {"op":"queue"}`)
-	case r.Op == wire.OpHello:
-		return checkHello(r)
-	case len(r.Prefix) > wire.MaxName || len(r.Hash) > wire.MaxLabel:
-		return wire.Errorf(wire.CodeTooLarge, "prefix may be at most %d bytes, and hash %d", wire.MaxName, wire.MaxLabel)
-	case r.Op == wire.OpBeat && r.V == nil:
-		missing = "v"
-	case r.Op == wire.OpBeat && *r.V > 3:
-		return wire.Errorf(wire.CodeBadRequest, "v must repeat the beat's own, from 0 to 3")
-	case r.Op == wire.OpAway && r.Away == nil:
-		missing = "away"
-	case (r.Op == wire.OpSend || r.Op == wire.OpInput) && r.Data == nil:
-		missing = "data"
-	case r.Op == wire.OpInput && r.Turn == nil:
-		missing = "turn"
-	default:
-		return nil
-	}
-	return wire.Errorf(wire.CodeBadRequest, "%s needs the field %q", r.Op, missing)
 }
 
 // Receive takes one frame, which it does not keep. Calls for one session must not overlap.
 func (s *Session) Receive(binary bool, frame []byte) {
 	r := requests.Get().(*request)
 	r.frame, r.binary = frame, binary
-	parse(r)
+	r.parse()
 	if !s.saidHello && r.Op == wire.OpHello && r.err == nil {
 		s.saidHello, r.credentials = true, s.g.readCredentials(s.game.name, &r.Request)
 	}
@@ -106,15 +36,16 @@ func (s *Session) Receive(binary bool, frame []byte) {
 // receive acts on a request or holds it for later, and reports whether it was held.
 func (s *Session) receive(r *request) bool {
 	s.pulse.Hear(s.g.now)
-	r.at, r.early = s.g.now, !s.welcomed
+	r.at = s.g.now
 	if !s.admit(r) {
 		s.advance()
 		return false
 	}
+	// Whether the page is hidden counts from now, so that a held request cannot undo a later one.
+	if r.err == nil && r.Away != nil && (r.Op == wire.OpAway || r.credentials != nil) {
+		s.pulse.SetAway(*r.Away)
+	}
 	if s.welcomed && r.err == nil && s.signal(r) {
-		if r.Op == wire.OpAway {
-			s.awayIsCurrent = true
-		}
 		return false
 	}
 	s.judge()
@@ -127,9 +58,7 @@ func (s *Session) receive(r *request) bool {
 		s.hangUp(wire.CloseOverLimit, "too many requests are waiting")
 		return false
 	}
-	if r.frame = bytes.Clone(r.frame); s.playing() {
-		r.table = s.seat.Table()
-	}
+	r.frame = bytes.Clone(r.frame)
 	s.held = append(s.held, r)
 	return true
 }
@@ -158,7 +87,7 @@ func (s *Session) act(r *request) bool {
 			s.hangUp(wire.CloseOverLimit, wire.CodeRateLimited) // the first was past the rate, and only one is read
 			return true
 		case r.err != nil && (r.Op == wire.OpHello || bytes.Contains(r.frame, []byte(`"hello"`))):
-			// Making a new guest of a broken hello would lose the player their place.
+			// Making a new guest of a broken hello would lose the player their place. It may not be JSON at all.
 			s.refuse(&r.Request, r.err)
 			return true
 		case s.greet(r):
@@ -203,11 +132,7 @@ func (s *Session) signal(r *request) bool {
 	switch r.Op {
 	case wire.OpBeat:
 		s.echo(&r.Request)
-	case wire.OpAway:
-		if !r.early || !s.awayIsCurrent {
-			s.pulse.SetAway(*r.Away)
-		}
-	case wire.OpPing:
+	case wire.OpAway, wire.OpPing:
 	default:
 		return false
 	}
@@ -216,9 +141,18 @@ func (s *Session) signal(r *request) bool {
 	return true
 }
 
+// drawsMuch reports whether a request's answer, or the news that it makes for others, may be large.
+func drawsMuch(op string) bool {
+	switch op {
+	case wire.OpGet, wire.OpList, wire.OpRooms, wire.OpTxn, wire.OpJoin, wire.OpPrivacy:
+		return true
+	}
+	return false
+}
+
 // forward passes a request to the owner, unless too many are there already.
 func (s *Session) forward(r *request) bool {
-	reads := r.ReadsOnly() || r.Op == wire.OpTxn || r.Op == wire.OpJoin || r.Op == wire.OpPrivacy
+	reads := drawsMuch(r.Op)
 	if len(s.pending) >= maxPending || s.pendingBytes >= maxPendingBytes || s.syncing > 0 && !s.closed || reads && !s.mayRead() {
 		return false
 	}
