@@ -37,28 +37,6 @@ type Player struct {
 	alarm   alarm
 }
 
-// Notice says how a player lost their last place. It is kept, since their socket may have been dead.
-type Notice struct {
-	// Place is wire.PlaceLine, PlaceRoom or PlaceMatch.
-	Place   string `json:"place"`
-	Reason  string `json:"reason"`
-	RetryMS int64  `json:"retry_ms,omitzero"`
-	Match   string `json:"match,omitzero"`
-	Seat    int    `json:"seat,omitzero"`
-	// Sent is by seat, and set if the player stayed to the end and is owed those messages.
-	Sent []Sent `json:"sent,omitzero"`
-}
-
-func (n *Notice) event() wire.Event {
-	switch n.Place {
-	case wire.PlaceMatch:
-		return &wire.Ended{Match: n.Match, Reason: n.Reason}
-	case wire.PlaceRoom:
-		return &wire.RoomLeft{Reason: n.Reason}
-	}
-	return &wire.Displaced{RetryMS: n.RetryMS, Reason: n.Reason}
-}
-
 // Game is the name of the player's game.
 func (p *Player) Game() string { return p.game.name }
 
@@ -231,60 +209,4 @@ func (r *Rules) expel(p *Player, reason string) {
 		}
 	}
 	r.watch(p)
-}
-
-func (r *Rules) notify(p *Player, notice *Notice) {
-	r.setNotice(p, notice)
-	r.tellNotice(p)
-}
-
-func (r *Rules) tellNotice(p *Player) {
-	r.effects = append(r.effects, Effect{To: p, Event: p.notice.event(), Notice: p.notice})
-}
-
-func (r *Rules) setNotice(p *Player, notice *Notice) {
-	if p.notice != notice {
-		p.notice = notice
-		r.unsaved.add(p)
-	}
-}
-
-// review draws the consequences of a player's presence, answer and deadlines.
-func (r *Rules) review(p *Player) {
-	switch {
-	case r.now >= p.timesOutAt():
-		r.expel(p, wire.ReasonTimedOut)
-	case p.offer() != nil:
-		r.reviewAnswer(p)
-	case p.group != nil:
-		r.shelve(p.group)
-	}
-	r.watch(p)
-}
-
-func (p *Player) ring(r *Rules) { r.review(p) }
-
-// watch sets the alarm for the player's next deadline.
-func (r *Rules) watch(p *Player) {
-	at := p.timesOutAt()
-	if p.offer() != nil {
-		if p.answered {
-			at = min(at, p.answerLapsesAt())
-		} else if late := p.lateAt(); late > r.now {
-			at = min(at, late)
-		}
-	}
-	r.alarms.set(&p.alarm, p, at)
-}
-
-func (p *Player) timesOutAt() time.Duration {
-	switch q := p.queue(); {
-	case q == nil || p.match != nil && p.match.server != nil:
-		return never
-	case p.presence == heartbeat.Offline:
-		return p.absentSince + q.Grace
-	case p.presence == heartbeat.Away && p.match != nil && q.MaxMatches > 0 && q.MaxAway > 0:
-		return max(p.absentSince, p.match.startedAt) + q.MaxAway
-	}
-	return never
 }

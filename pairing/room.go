@@ -115,14 +115,20 @@ func hosted(p *Player) (*room, *wire.Error) {
 	return p.room, nil
 }
 
+func hostedAndOpen(p *Player) (*room, *wire.Error) {
+	room, err := hosted(p)
+	if err == nil && room.begun {
+		return nil, new(errStarted)
+	}
+	return room, err
+}
+
 // Begin starts the host's room without waiting for it to fill.
 func (r *Rules) Begin(p *Player) *wire.Error {
-	room, err := hosted(p)
+	room, err := hostedAndOpen(p)
 	switch {
 	case err != nil:
 		return err
-	case room.begun:
-		return new(errStarted)
 	case room.private && len(room.members) < 2:
 		return wire.Errorf(wire.CodeTooFew, "a private room needs two players: share its code, or make it public")
 	}
@@ -148,12 +154,10 @@ func (r *Rules) roomPlays(room *room, m *Match) {
 
 // SetPrivate hides the host's room or shows it.
 func (r *Rules) SetPrivate(p *Player, private bool) *wire.Error {
-	room, err := hosted(p)
+	room, err := hostedAndOpen(p)
 	switch {
 	case err != nil:
 		return err
-	case room.begun:
-		return new(errStarted)
 	case private == room.private:
 		return nil
 	case private:
