@@ -3,6 +3,7 @@ package settings
 import (
 	"os"
 	"path/filepath"
+	"reflect"
 	"strings"
 	"testing"
 )
@@ -35,6 +36,21 @@ func TestAccountKeysComeFromFilesAndTheEnvironment(t *testing.T) {
 	} {
 		if _, err := read(game); err == nil || !strings.Contains(err.Error(), want) || strings.Contains(err.Error(), "hush") {
 			t.Errorf("%s: got %v, want %q and no secret", game, err, want)
+		}
+	}
+}
+
+func TestOwnKeysReplaceMergedOnes(t *testing.T) {
+	t.Setenv("CHESS_SECRET", strings.Repeat("hush", 8))
+	t.Setenv("GO_SECRET", strings.Repeat("mute", 8))
+	for _, games := range []string{
+		"{chess: &chess {accounts: {secret_env: CHESS_SECRET}}, go: {<<: *chess, accounts: {secret_env: GO_SECRET}}}",
+		"{chess: {accounts: &chess {secret_env: CHESS_SECRET}}, go: {accounts: {secret_env: GO_SECRET, <<: *chess}}}",
+		"{chess: &chess {accounts: {secret_env: CHESS_SECRET}}, go: {<<: [{accounts: {secret_env: GO_SECRET}}, *chess]}}",
+	} {
+		want := parse(t, "games: {go: {accounts: {secret_env: GO_SECRET}}}").Games["go"].Accounts
+		if got := parse(t, "games: "+games).Games["go"].Accounts; !reflect.DeepEqual(got, want) {
+			t.Errorf("%s: go has %d keys, want only its own", games, len(got))
 		}
 	}
 }

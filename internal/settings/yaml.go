@@ -118,31 +118,40 @@ func (v value) check(err *wire.Error) {
 
 func (v value) empty() bool { return v.ShortTag() == "!!null" }
 
-// each visits a mapping's entries: first those that << merges in, so that its own replace them.
+// each visits a mapping's keys, once each. Its own values replace, whole, those that << merges in.
 func (v value) each(visit func(key string, v value)) {
+	entries, last := v.entries(), map[string]int{}
+	for i, entry := range entries {
+		last[entry.key] = i
+	}
+	for i, entry := range entries {
+		if last[entry.key] == i {
+			visit(entry.key, entry)
+		}
+	}
+}
+
+// entries returns a mapping's values, each after those that it replaces.
+func (v value) entries() []value {
 	if v.Kind != yaml.MappingNode {
 		if !v.empty() {
 			v.want(`lines of "key: value"`)
 		}
-		return
+		return nil
 	}
-	var own []value
+	var merged, own []value
 	for entry := range slices.Chunk(v.Content, 2) {
 		key := v.child("", 0, entry[0])
-		switch child := v.child(key.Value, entry[0].Line, entry[1]); {
-		case key.ShortTag() != "!!merge":
+		child := v.child(key.Value, entry[0].Line, entry[1])
+		if key.ShortTag() != "!!merge" {
 			own = append(own, child)
-		case child.Kind == yaml.SequenceNode:
-			for _, merged := range slices.Backward(child.Content) {
-				v.child(child.key, child.line, merged).each(visit)
-			}
-		default:
-			child.each(visit)
+			continue
+		}
+		for _, source := range slices.Backward(child.items()) {
+			merged = append(merged, v.child(child.key, child.line, source).entries()...)
 		}
 	}
-	for _, child := range own {
-		visit(child.key, child)
-	}
+	return append(merged, own...)
 }
 
 // fill reads a mapping, and returns its values by key.
@@ -225,7 +234,6 @@ func (v value) items() []*yaml.Node {
 // list reads a list, or one item alone. An error from parse describes a good item.
 func list[T any](to *[]T, parse func(string) (T, error)) func(value) {
 	return func(v value) {
-		*to = nil
 		for _, node := range v.items() {
 			item := v.child("each of "+v.key, node.Line, node)
 			if parsed, err := parse(item.Value); err == nil {
