@@ -26,6 +26,9 @@ type Var struct {
 // Deleted reports whether v records a deletion.
 func (v Var) Deleted() bool { return v.Value == "" }
 
+// Expired reports whether v's time is up at the Unix millisecond now. It stays in the store until Expire reaches it.
+func (v Var) Expired(now int64) bool { return v.Expires != 0 && v.Expires <= now }
+
 // Size is the number of bytes of text in v.
 func (v Var) Size() int { return len(v.Game) + len(v.Name) + len(v.Value) }
 
@@ -123,7 +126,7 @@ func (s *Store) DeleteAll(game, prefix string) {
 // Expire deletes the variable that is most overdue at the Unix millisecond now, and reports whether there was one.
 func (s *Store) Expire(now int64) bool {
 	v, ok := s.expiring.Min()
-	return ok && v.Expires <= now && s.Delete(v.Game, v.Name)
+	return ok && v.Expired(now) && s.Delete(v.Game, v.Name)
 }
 
 // Scan yields, in order, a game's variables whose names start with prefix and are not before from.
@@ -145,6 +148,19 @@ func (s *Store) All() iter.Seq[Var] {
 
 // Games returns, in order, the games that have variables.
 func (s *Store) Games() []string { return slices.Collect(s.GamesFrom("", "")) }
+
+// GamesFrom yields, in order, the games that have variables, whose names start with prefix and are not before from.
+func (s *Store) GamesFrom(prefix, from string) iter.Seq[string] {
+	return func(yield func(string) bool) {
+		for next, more := max(prefix, from), true; more; {
+			more = false
+			s.vars.Ascend(&Var{Game: next}, func(v *Var) bool {
+				next, more = v.Game+"\x00", strings.HasPrefix(v.Game, prefix) && yield(v.Game)
+				return false
+			})
+		}
+	}
+}
 
 // Changes returns the changes that have not been taken, oldest first.
 func (s *Store) Changes() []Var { return s.changes }

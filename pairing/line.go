@@ -11,9 +11,12 @@ import (
 	"github.com/tidwall/btree"
 )
 
+// DefaultQueue is the queue of a player who names none.
+const DefaultQueue = "default"
+
 // Wish is what a player asks of a queue or a new room.
 type Wish struct {
-	// Queue is "default" if empty.
+	// Queue is DefaultQueue if empty.
 	Queue string
 	Value string
 	// Size is the queue's own if nil.
@@ -120,7 +123,7 @@ func (r *Rules) Queue(p *Player, wish Wish) *wire.Error {
 
 // grant checks a wish, and returns its queue and pool.
 func (r *Rules) grant(p *Player, wish Wish) (*queue, pool, *wire.Error) {
-	name := cmp.Or(wish.Queue, "default")
+	name := cmp.Or(wish.Queue, DefaultQueue)
 	if err := wire.CheckQueue(name); err != nil {
 		return nil, pool{}, err
 	}
@@ -157,7 +160,7 @@ func (r *Rules) grant(p *Player, wish Wish) (*queue, pool, *wire.Error) {
 func (r *Rules) queue(g *game, name string) *queue {
 	q := g.queues[name]
 	if q == nil {
-		q = &queue{Settings: r.Settings(g.name, name), game: g, name: name, nextTicket: r.savedCounter(g, name)}
+		q = &queue{Settings: r.Settings(g.name, name), game: g, name: name, nextTicket: r.savedCounter(g.name, name)}
 		q.line = newTree(func(a, b spot) bool { return a.ticket < b.ticket || a.ticket == b.ticket && a.member < b.member })
 		q.waiting, q.willing = newShelf(q, 1<<0), newShelf(q, 1<<1)
 		q.stalled = newTree(func(a, b *Match) bool { return cmp.Or(a.compare(b.pool), cmp.Compare(a.oldest, b.oldest)) < 0 })

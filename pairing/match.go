@@ -92,8 +92,15 @@ func (m *Match) Profiles() []wire.Raw {
 
 // Playing reports whether a match has started and not ended.
 func (r *Rules) Playing(game, match string) bool {
-	g := r.games[game]
-	return g != nil && g.matches[match] != nil && g.matches[match].state == playing
+	m := r.findMatch(game, match)
+	return m != nil && m.state == playing
+}
+
+func (r *Rules) findMatch(game, id string) *Match {
+	if g := r.games[game]; g != nil {
+		return g.matches[id]
+	}
+	return nil
 }
 
 // seated returns the players who have not left.

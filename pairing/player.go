@@ -193,6 +193,13 @@ func (r *Rules) Leave(p *Player, only string) *wire.Error {
 	return nil
 }
 
+// Remove takes a player out of wherever they are, even a match on a game server, and disconnects them.
+// To the others, they have left.
+func (r *Rules) Remove(p *Player) {
+	r.expel(p, wire.ReasonLeft)
+	r.Disconnect(p, 0)
+}
+
 // expel takes a player out of wherever they are, and tells them why.
 func (r *Rules) expel(p *Player, reason string) {
 	switch {

@@ -60,7 +60,7 @@ func (r *Rules) queuedEvent(g *group, ahead int) *wire.Queued {
 		}
 	}
 	// Behind a cap it is the running matches that take the time. An overdue group gets no guess.
-	if left := q.waits.value - (r.now - g.since); q.MaxMatches == 0 || q.offers+q.matches < q.MaxMatches {
+	if left := q.waits.value - (r.now - g.since); q.underCap() {
 		if q.waits.known && left >= 0 {
 			event.WaitMS = millis(left)
 		}

@@ -30,6 +30,10 @@ type poolRecord struct {
 	Size  int    `json:"size"`
 }
 
+func (a pool) in(q *queue) poolRecord { return poolRecord{q.name, a.value, a.size} }
+
+func (p poolRecord) pool() pool { return newPool(p.Value, p.Size) }
+
 type member struct {
 	Player string  `json:"player"`
 	Rating float64 `json:"rating,omitzero"`
@@ -113,7 +117,7 @@ func (g *group) record() (*game, string, any) {
 		return q.game, ticketName(q.name, g.ticket), nil
 	}
 	return q.game, ticketName(q.name, g.ticket), &ticketRecord{
-		poolRecord{q.name, g.value, g.size}, g.ticket, members(g.members), g.rating, g.closed,
+		g.pool.in(q), g.ticket, members(g.members), g.rating, g.closed,
 	}
 }
 
@@ -123,7 +127,7 @@ func (room *room) record() (*game, string, any) {
 		return q.game, name, nil
 	}
 	record := &roomRecord{
-		poolRecord: poolRecord{q.name, room.value, room.size}, Number: room.number, Code: room.code,
+		poolRecord: room.pool.in(q), Number: room.number, Code: room.code,
 		Private: room.private, Members: members(room.members), Kicked: room.kicked, Begun: room.begun,
 	}
 	if room.match != nil {
@@ -137,7 +141,7 @@ func (m *Match) record() (*game, string, any) {
 	if q.game.matches[m.ID] != m {
 		return q.game, matchPrefix + m.ID, nil
 	}
-	record := &matchRecord{poolRecord: poolRecord{q.name, m.value, m.size}, State: m.state, Reason: m.Reason}
+	record := &matchRecord{poolRecord: m.pool.in(q), State: m.state, Reason: m.Reason}
 	if m.state != over {
 		record.Seats, record.Seed, record.Address = m.Seats, m.Seed, m.address
 	}

@@ -85,7 +85,7 @@ func (c *recovery) server(_ string, record *wire.Registration) error {
 
 func (c *recovery) ticket(_ string, record *ticketRecord) error {
 	g := &group{
-		queue: c.queue(c.game, record.Queue), pool: newPool(record.Value, record.Size), ticket: record.Ticket,
+		queue: c.queue(c.game, record.Queue), pool: record.pool(), ticket: record.Ticket,
 		members: c.members(record.Members), rating: record.Rating, closed: record.Closed, since: c.now,
 	}
 	for _, p := range g.members {
@@ -99,7 +99,7 @@ func (c *recovery) ticket(_ string, record *ticketRecord) error {
 func (c *recovery) match(id string, record *matchRecord) error {
 	handshake, _ := c.Store.Get(c.game.name, handshakeName(id))
 	m := &Match{
-		ID: id, queue: c.queue(c.game, record.Queue), pool: newPool(record.Value, record.Size), state: record.State,
+		ID: id, queue: c.queue(c.game, record.Queue), pool: record.pool(), state: record.State,
 		handshake: handshake.Value, Seats: record.Seats, Seed: record.Seed, Reason: record.Reason, startedAt: c.now,
 		placement: placement{server: c.game.server(record.Server), address: record.Address, askedAt: c.now},
 	}
@@ -148,7 +148,7 @@ func (c *recovery) offer(m *Match, record *matchRecord) error {
 
 func (c *recovery) room(_ string, record *roomRecord) error {
 	room := &room{
-		queue: c.queue(c.game, record.Queue), pool: newPool(record.Value, record.Size), number: record.Number,
+		queue: c.queue(c.game, record.Queue), pool: record.pool(), number: record.Number,
 		code: record.Code, private: record.Private, members: c.members(record.Members), kicked: record.Kicked,
 		begun: record.Begun, match: c.game.matches[record.Match],
 	}

@@ -1,19 +1,6 @@
 package pairing
 
-import (
-	"strings"
-
-	"github.com/duovar/duovar/clients/wire"
-)
-
-// What operators see of the rules, and the one thing that they can do to them.
-
-// Remove takes a player out of wherever they are, even a match on a game server, and disconnects them.
-// To the others, they have left.
-func (r *Rules) Remove(p *Player) {
-	r.expel(p, wire.ReasonLeft)
-	r.Disconnect(p, 0)
-}
+import "github.com/duovar/duovar/clients/wire"
 
 // Survey is a list with a row for some of a game's variables under Prefix. Row takes the rest of the name, and may return nil.
 type Survey struct {
@@ -23,7 +10,7 @@ type Survey struct {
 
 // Surveys are the lists, by name. Call Save before reading them.
 var Surveys = map[string]Survey{
-	"queues":  {"queue.", (*Rules).queueRow},
+	"queues":  {QueuePrefix, (*Rules).queueRow},
 	"rooms":   {roomPrefix, (*Rules).roomRow},
 	"matches": {matchPrefix, (*Rules).matchRow},
 }
@@ -37,7 +24,7 @@ type PlayerRow struct {
 	Place string `json:"place,omitzero"`
 }
 
-// Row returns the player's.
+// Row shows the player to an operator.
 func (p *Player) Row() PlayerRow { return PlayerRow{p.ID, p.profile, p.presence.String(), p.Place()} }
 
 func rows(players []*Player) (list []PlayerRow) {
@@ -66,11 +53,12 @@ func (r *Rules) EachPlaying(visit func(*Match)) {
 	}
 }
 
-func (r *Rules) queueRow(name, key string) any {
-	queue, _, _ := strings.Cut(key, ".")
-	if "queue."+key != counterName(queue) {
+func (r *Rules) queueRow(game, key string) any {
+	queue, ok := CounterOf(QueuePrefix + key)
+	if !ok {
 		return nil
 	}
+	settings := r.Settings(game, queue)
 	row := struct {
 		Queue      string `json:"queue"`
 		Size       int    `json:"size"`
@@ -80,8 +68,8 @@ func (r *Rules) queueRow(name, key string) any {
 		LongestMS  int64  `json:"longest_ms"`
 		Offers     int    `json:"offers"`
 		Matches    int    `json:"matches"`
-	}{Queue: queue, Size: r.Settings(name, queue).Size, MaxMatches: r.Settings(name, queue).MaxMatches, Tickets: r.savedCounter(&game{name: name}, queue)}
-	if g := r.games[name]; g != nil && g.queues[queue] != nil {
+	}{Queue: queue, Size: settings.Size, MaxMatches: settings.MaxMatches, Tickets: r.savedCounter(game, queue)}
+	if g := r.games[game]; g != nil && g.queues[queue] != nil {
 		q := g.queues[queue]
 		row.Waiting, row.Offers, row.Matches = q.line.Len(), q.offers, q.matches
 		if first, ok := q.line.Min(); ok {
@@ -108,10 +96,10 @@ func (r *Rules) roomRow(game, number string) any {
 }
 
 func (r *Rules) matchRow(game, id string) any {
-	if r.games[game] == nil || r.games[game].matches[id] == nil {
+	m := r.findMatch(game, id)
+	if m == nil {
 		return nil
 	}
-	m := r.games[game].matches[id]
 	row := struct {
 		Match   string      `json:"match"`
 		Queue   string      `json:"queue"`
@@ -128,16 +116,14 @@ func (r *Rules) matchRow(game, id string) any {
 		row.State = "offered"
 	case playing:
 		row.AgeMS = (r.now - m.startedAt).Milliseconds()
-		fallthrough
-	case over:
 		for _, seat := range m.Seats {
 			seated := PlayerRow{Player: seat.Player, Profile: seat.Profile, State: seat.Left}
-			if m.state == playing && seat.Left == "" {
+			if seat.Left == "" {
 				seated.State = m.queue.game.players[seat.Player].presence.String()
 			}
 			row.Players = append(row.Players, seated)
 		}
-	default:
+	default: // one that is over has dropped its seats
 	}
 	return row
 }

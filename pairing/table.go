@@ -43,8 +43,10 @@ func (r *Rules) fillOne(q *queue) bool {
 
 // hasRoom reports whether a queue may open another offer.
 func (r *Rules) hasRoom(q *queue) bool {
-	return (q.MaxMatches == 0 || q.offers+q.matches < q.MaxMatches) && (!q.HandOff || q.game.spareRooms(r.now) > q.offers)
+	return q.underCap() && (!q.HandOff || q.game.spareRooms(r.now) > q.offers)
 }
+
+func (q *queue) underCap() bool { return q.MaxMatches == 0 || q.offers+q.matches < q.MaxMatches }
 
 // findTable returns a table that can start now. If there is none, g counts as checked until time could change that.
 func (r *Rules) findTable(s *shelf, g *group) []*group {

@@ -2,17 +2,39 @@ package pairing
 
 import (
 	"strconv"
+	"strings"
 	"time"
 )
 
 // The public variables of the protocol.
-const onlineName = "online"
+const (
+	// OnlineName counts a game's connected players.
+	OnlineName = "online"
+	// QueuePrefix starts the names of every queue's variables.
+	QueuePrefix = "queue."
 
-func counterName(queue string) string   { return "queue." + queue + ".next_ticket" }
-func lengthName(queue string) string    { return "queue." + queue + ".length" }
-func lastName(queue string) string      { return "queue." + queue + ".last" }
+	counterSuffix = ".next_ticket"
+	lengthSuffix  = ".length"
+)
+
+func counterName(queue string) string   { return QueuePrefix + queue + counterSuffix }
+func lengthName(queue string) string    { return QueuePrefix + queue + lengthSuffix }
+func lastName(queue string) string      { return QueuePrefix + queue + ".last" }
 func handshakeName(match string) string { return "match." + match + ".handshake" }
 func lobbyName(code string) string      { return "lobby." + code }
+
+// CounterOf reports whether a variable is a queue's ticket counter, and of which.
+func CounterOf(name string) (queue string, ok bool) { return queueOf(name, counterSuffix) }
+
+// LengthOf reports whether a variable is the length of a queue's line, and of which.
+func LengthOf(name string) (queue string, ok bool) { return queueOf(name, lengthSuffix) }
+
+func queueOf(name, suffix string) (queue string, ok bool) {
+	if queue, ok = strings.CutPrefix(name, QueuePrefix); !ok {
+		return "", false
+	}
+	return strings.CutSuffix(queue, suffix)
+}
 
 // emptyGameLife is how long an online count of 0 is kept, so that games that strangers invent leave nothing behind.
 const emptyGameLife = time.Minute
@@ -29,9 +51,9 @@ func (r *Rules) Publish() {
 
 func (g *game) publish(r *Rules) {
 	if g.online > 0 {
-		r.update(g, onlineName, strconv.Itoa(g.online))
+		r.update(g, OnlineName, strconv.Itoa(g.online))
 	} else {
-		r.Store.SetUntil(g.name, onlineName, "0", r.Wall().Add(emptyGameLife).UnixMilli())
+		r.Store.SetUntil(g.name, OnlineName, "0", r.Wall().Add(emptyGameLife).UnixMilli())
 	}
 }
 
@@ -48,8 +70,8 @@ func (r *Rules) publishCounter(q *queue) {
 	r.Store.Set(q.game.name, counterName(q.name), strconv.FormatUint(q.nextTicket, 10))
 }
 
-func (r *Rules) savedCounter(g *game, queue string) uint64 {
-	saved, _ := r.Store.Get(g.name, counterName(queue))
+func (r *Rules) savedCounter(game, queue string) uint64 {
+	saved, _ := r.Store.Get(game, counterName(queue))
 	next, _ := strconv.ParseUint(saved.Value, 10, 64) // absent is 0
 	return next
 }
@@ -70,6 +92,6 @@ func (r *Rules) Retire(game, name string) bool {
 		delete(g.queues, name)
 	}
 	r.Publish()
-	r.Store.DeleteAll(game, "queue."+name+".")
+	r.Store.DeleteAll(game, QueuePrefix+name+".")
 	return true
 }

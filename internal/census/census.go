@@ -7,7 +7,6 @@ import (
 	"maps"
 	"slices"
 	"strconv"
-	"strings"
 
 	"github.com/tidwall/btree"
 
@@ -21,7 +20,7 @@ import (
 const Other = ""
 
 // Prefixes cover the variables that Observe needs to see.
-var Prefixes = []string{"online", "queue."}
+var Prefixes = []string{pairing.OnlineName, pairing.QueuePrefix}
 
 // WaitBounds are the upper ends of the classes of wait, in seconds.
 var WaitBounds = [...]float64{0.1, 0.25, 0.5, 1, 2.5, 5, 10, 30, 60, 120, 300}
@@ -75,14 +74,13 @@ func New(s *settings.Settings) *Census {
 }
 
 func (c *Census) label(game, queue string) Label {
-	listed, ok := c.settings.Games[game]
-	if !ok {
-		return Label{Other, Other}
-	}
-	if _, ok := listed.Queues[queue]; !ok && queue != "default" {
+	switch {
+	case c.settings.ListedQueue(game, queue):
+		return Label{game, queue}
+	case c.settings.Listed(game):
 		return Label{game, Other}
 	}
-	return Label{game, queue}
+	return Label{Other, Other}
 }
 
 func (c *Census) tally(game, queue string) *Tally {
@@ -95,17 +93,15 @@ func (c *Census) tally(game, queue string) *Tally {
 
 // Observe follows the variables that count players.
 func (c *Census) Observe(old, changed cloudvar.Var) {
-	if changed.Name == "online" {
+	if changed.Name == pairing.OnlineName {
 		grown := number(changed) - number(old)
 		c.online[c.label(changed.Game, "").Game] += grown
 		c.now.Online += grown
 		c.rerank(changed.Game, number(old), number(changed))
-	} else if rest, ok := strings.CutPrefix(changed.Name, "queue."); ok {
-		if queue, ok := strings.CutSuffix(rest, ".length"); ok {
-			grown := number(changed) - number(old)
-			c.tally(changed.Game, queue).Waiting += grown
-			c.now.Waiting += grown
-		}
+	} else if queue, ok := pairing.LengthOf(changed.Name); ok {
+		grown := number(changed) - number(old)
+		c.tally(changed.Game, queue).Waiting += grown
+		c.now.Waiting += grown
 	}
 }
 

@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/duovar/duovar/cloudvar"
+	"github.com/duovar/duovar/pairing"
 )
 
 // A rank is a text that sorts listed games first, then the busiest, then by name. It ends with the name.
@@ -38,7 +39,7 @@ func (c *Census) rerank(game string, was, is int) {
 // Ranks yields, in order, the ranks of the games that follow the rank after. Only the listed games are sorted anew.
 func (c *Census) Ranks(store *cloudvar.Store, after string) iter.Seq[string] {
 	online := func(game string) int {
-		v, _ := store.Get(game, "online")
+		v, _ := store.Get(game, pairing.OnlineName)
 		return number(v)
 	}
 	return func(yield func(string) bool) {

@@ -104,6 +104,13 @@ func (s *Settings) Listed(game string) bool {
 	return ok
 }
 
+// ListedQueue reports whether the settings provide for a queue, as they do for the default one of each listed game.
+func (s *Settings) ListedQueue(game, queue string) bool {
+	listed, ok := s.Games[game]
+	_, named := listed.Queues[queue]
+	return ok && (named || queue == pairing.DefaultQueue)
+}
+
 // Admits refuses a game that players may not connect to.
 func (s *Settings) Admits(game string) *wire.Error {
 	if err := wire.CheckGame(game); err != nil {

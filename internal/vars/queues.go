@@ -2,10 +2,10 @@ package vars
 
 import (
 	"slices"
-	"strings"
 
 	"github.com/duovar/duovar/clients/wire"
 	"github.com/duovar/duovar/cloudvar"
+	"github.com/duovar/duovar/pairing"
 )
 
 // A queue's counter outlives its players, so the queues that players can invent are capped.
@@ -18,20 +18,13 @@ const (
 
 type queueName struct{ game, queue string }
 
-// invented reports whether the settings make no provision for a queue.
-func (s *Service) invented(q queueName) bool {
-	_, named := s.Settings.Games[q.game].Queues[q.queue]
-	return !named && (q.queue != "default" || !s.Settings.Listed(q.game))
-}
-
 // countQueue notes a variable that has been made or deleted, if it is an invented queue's counter.
 func (s *Service) countQueue(v cloudvar.Var) {
-	rest, isQueue := strings.CutPrefix(v.Name, "queue.")
-	name, isCounter := strings.CutSuffix(rest, ".next_ticket")
-	q := queueName{v.Game, name}
-	if !isQueue || !isCounter || !s.invented(q) {
+	name, isCounter := pairing.CounterOf(v.Name)
+	if !isCounter || s.Settings.ListedQueue(v.Game, name) {
 		return
 	}
+	q := queueName{v.Game, name}
 	update := func(list []queueName) []queueName {
 		if !v.Deleted() {
 			return append(list, q)
@@ -66,7 +59,7 @@ func (s *Service) AdmitQueue(game, queue string, retire func(game, queue string)
 		return false
 	}
 	switch {
-	case !s.invented(queueName{game, queue}):
+	case s.Settings.ListedQueue(game, queue):
 	case !hasRoom(s.queues[game], maxQueuesPerGame):
 		return wire.Errorf(wire.CodeTooMany, "a game may have %d queues in use: tell players apart by value instead", maxQueuesPerGame)
 	case !s.Settings.Listed(game) && !hasRoom(s.strayQueues, maxStrayQueues):

@@ -71,7 +71,7 @@ func (t *txn) draft(name string) *draft {
 	if i < 0 {
 		saved, found := t.Store.Get(t.game, name)
 		next := saved
-		if !found || expired(saved, t.now) {
+		if !found || saved.Expired(t.now) {
 			next = cloudvar.Var{Game: t.game, Name: name}
 		}
 		i, t.drafts = len(t.drafts), append(t.drafts, draft{saved: saved, next: next})

@@ -89,7 +89,7 @@ func (s *Service) Page(game string, viewer cloudvar.Viewer, prefix, after string
 	page = []wire.Var{}
 	size, now := 0, s.Now().UnixMilli()
 	s.Store.Visible(viewer, game, prefix, after+"\x00", func(v cloudvar.Var) bool {
-		if more = len(page) == limit || size >= pageBytes; !more && !expired(v, now) {
+		if more = len(page) == limit || size >= pageBytes; !more && !v.Expired(now) {
 			page = append(page, wire.Var{Name: v.Name, Value: wire.Raw(v.Value), Rev: v.Rev, Created: v.Created})
 			size += len(v.Name) + len(v.Value)
 		}
@@ -97,9 +97,6 @@ func (s *Service) Page(game string, viewer cloudvar.Viewer, prefix, after string
 	})
 	return page, more
 }
-
-// expired covers the moments between a variable's time and its deletion.
-func expired(v cloudvar.Var, now int64) bool { return v.Expires != 0 && v.Expires <= now }
 
 // mayWrite refuses a write that is not the viewer's to make.
 func (s *Service) mayWrite(game string, viewer cloudvar.Viewer, name string) *wire.Error {
