@@ -76,7 +76,7 @@ func (o *Owner) remove(s *session, why *wire.Error) bool {
 
 func (o *Owner) banOf(game, player string) (wire.Ban, bool) {
 	v, found := o.store.Get(game, banPrefix+player)
-	if !found || v.Expires != 0 && v.Expires <= o.Now().UnixMilli() {
+	if !found || v.Expired(o.Now().UnixMilli()) {
 		return wire.Ban{}, false
 	}
 	ban := wire.Ban{Player: player, Until: v.Expires}

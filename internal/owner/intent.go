@@ -1,7 +1,10 @@
 package owner
 
 import (
+	"time"
+
 	"github.com/duovar/duovar/clients/wire"
+	"github.com/duovar/duovar/heartbeat"
 	"github.com/duovar/duovar/internal/link"
 	"github.com/duovar/duovar/pairing"
 )
@@ -66,7 +69,7 @@ func (o *Owner) report(s *session, in *link.Intent) {
 	if p == nil {
 		return
 	}
-	o.rules.NoteSent(p, in.Match, pairing.Sent{Last: in.Sent, Parting: in.Parting})
+	o.rules.NoteSent(p, in.Match, sentIn(in))
 	if in.Presence != p.Presence() {
 		o.rules.SetPresence(p, in.Presence, silence(in))
 	}
@@ -78,6 +81,11 @@ func (o *Owner) report(s *session, in *link.Intent) {
 	default:
 	}
 }
+
+func sentIn(in *link.Intent) pairing.Sent { return pairing.Sent{Last: in.Sent, Parting: in.Parting} }
+
+// silence is how much of the grace an intent uses up. More than it takes to notice would be the server's own delay.
+func silence(in *link.Intent) time.Duration { return min(in.Silent, heartbeat.Silence+heartbeat.Tick) }
 
 // describe tells a connection where its player is. Nothing that happened before a Hello is news of its own.
 func (o *Owner) describe(s *session, hello bool) {

@@ -22,8 +22,10 @@ import (
 const (
 	// fullBatch is how many bytes of changes and news are enough for one commit.
 	fullBatch = 512 << 10
-	// expiryBudget is how many variables one tick may expire.
+	// expiryBudget is how many variables one tick may expire, and how many sessions it may forget.
 	expiryBudget = 2000
+	// noGame holds the variables of the whole server, and is the game of a request about it.
+	noGame = ""
 )
 
 // Config is what an owner takes from outside.
@@ -61,11 +63,14 @@ type Owner struct {
 	absent       []absence
 	absentWeight int
 	gateways     []*gateway
-	// mailed counts all mail, so that a gateway that is forgotten and returns sees a gap.
+	// mailed is the highest position of any mail, so that a gateway that is forgotten and returns sees a gap.
 	mailed uint64
 	feeds  feeds
 	census *census.Census
-	rotation
+	// promoteAt is when a waiting key starts to sign, or 0. After a restart the wait starts afresh.
+	promoteAt time.Duration
+	// revocations counts the times that all operators' tokens were revoked.
+	revocations uint64
 	// outboxBytes is the size of the match events that wait for the history.
 	outboxBytes int
 	// decoded and parsed are reused for each packet and request.
@@ -90,11 +95,12 @@ func New(store *cloudvar.Store, config Config) (*Owner, error) {
 	o.vars = vars.New(vars.Config{Store: store, Settings: config.Settings, Now: config.Now, Playing: o.rules.Playing})
 	o.rules.Admit = func(game, queue string) *wire.Error { return o.vars.AdmitQueue(game, queue, o.rules.Retire) }
 	o.readClock()
-	for _, restore := range []func() error{o.recoverKeys, o.recoverRotation, o.recoverOutbox, o.recoverSessions, o.rules.Recover, o.startCensus} {
+	for _, restore := range []func() error{o.recoverKeys, o.recoverRevocations, o.recoverOutbox, o.recoverSessions, o.rules.Recover} {
 		if err := restore(); err != nil {
 			return nil, fmt.Errorf("the saved state is damaged; restore a backup: %w", err)
 		}
 	}
+	o.startCensus()
 	o.send(link.EveryGatewaySubject, link.Encode(&link.Mail{Epoch: o.Epoch}))
 	o.startFeeds()
 	o.settle()

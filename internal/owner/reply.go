@@ -38,15 +38,6 @@ func (s *session) dropReplies(done, ack uint64) {
 	}
 }
 
-// weight is about how much memory the session holds.
-func (s *session) weight() int {
-	bytes := 1 << 10
-	for _, r := range s.Replies {
-		bytes += 64 + 2*len(r.Frame)
-	}
-	return bytes
-}
-
 func (s *session) keepReply(r reply) {
 	s.Replies = append(s.Replies[max(len(s.Replies)+1-2*wire.MaxUnanswered, 0):], r)
 	size := 0

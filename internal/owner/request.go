@@ -12,8 +12,6 @@ import (
 	"github.com/duovar/duovar/pairing"
 )
 
-const maxRating = identity.MaxRating
-
 func (o *Owner) perform(s *session, r *wire.Request) (wire.OK, *wire.Error) {
 	if vars.Handles(r.Op) || r.Op == wire.OpRooms {
 		return o.lookUp(s.game, s.viewer(), r)
@@ -93,8 +91,8 @@ func wishOf(s *session, r *wire.Request) (pairing.Wish, *wire.Error) {
 		wish.Size = new(int(min(*r.Size, wire.MaxSeats+1)))
 	}
 	if rating := cmp.Or(s.Rating, r.Rating); rating != nil {
-		if wish.Rating = *rating; math.Abs(*rating) > maxRating {
-			return wish, wire.Errorf(wire.CodeBadRequest, "rating must be between -%.0f and %.0f", maxRating, maxRating)
+		if wish.Rating = *rating; math.Abs(*rating) > identity.MaxRating {
+			return wish, wire.Errorf(wire.CodeBadRequest, "rating must be between -%.0f and %.0f", identity.MaxRating, identity.MaxRating)
 		}
 	}
 	if r.Value != nil && (r.Op == wire.OpQueue || r.Op == wire.OpCreate) {

@@ -12,13 +12,9 @@ import (
 
 const (
 	sessionPrefix = cloudvar.InternalPrefix + "session."
-	// memory is how long a session outlives its connection, to hold news and make retries safe.
-	memory = 5 * time.Minute
 	// helloRace is how much older a hello at another gateway can be, and be taken for late. A live client
 	// just tries again, so this is also the longest that a wrong clock can keep one waiting.
 	helloRace = 10 * time.Second
-	// maxAbsent bounds the bytes of the sessions kept that way. Past it the oldest go early.
-	maxAbsent = 200 << 20
 )
 
 type playerKey struct{ game, id string }
@@ -61,13 +57,6 @@ type sessionRecord struct {
 	Admission *admission `json:"admission,omitzero"`
 }
 
-type absence struct {
-	session    *session
-	generation uint64
-	until      time.Duration
-	weight     int
-}
-
 // connect makes a connection its player's newest, unless it is known to be older than the one that they have.
 func (o *Owner) connect(g *gateway, in *link.Intent) *session {
 	if o.turnAway(g, in) {
@@ -76,17 +65,18 @@ func (o *Owner) connect(g *gateway, in *link.Intent) *session {
 	who := in.Who
 	key := playerKey{who.Game, who.Player}
 	s := o.sessions[key]
+	sameRun := s != nil && who.Run != "" && who.Run == s.Run
 	switch {
 	case s == nil:
 		s = &session{playerKey: key}
 		o.sessions[key] = s
-	case s.Gateway == g.id && in.Conn < s.Conn && s.Open && (who.Run == "" || who.Run != s.Run):
+	case s.Gateway == g.id && in.Conn < s.Conn && s.Open && !sameRun:
 		o.note(g, link.Note{Kind: link.Close, Conn: in.Conn, Code: wire.CloseReplaced})
 		return nil
 	case s.Gateway == g.id && in.Conn <= s.Conn && !s.Open,
-		who.Run != "" && who.Run == s.Run && who.Attempt < s.Attempt,
-		s.Gateway != g.id && (who.Run == "" || who.Run != s.Run) && who.At < s.At && s.At-who.At < helloRace.Milliseconds(),
-		who.Gone && s.Open && (who.Run == "" || who.Run != s.Run):
+		sameRun && who.Attempt < s.Attempt,
+		s.Gateway != g.id && !sameRun && who.At < s.At && s.At-who.At < helloRace.Milliseconds(),
+		who.Gone && s.Open && !sameRun:
 		o.note(g, link.Note{Kind: link.Close, Conn: in.Conn, Code: wire.CloseRestart})
 		return nil
 	case s.Open:
@@ -95,7 +85,7 @@ func (o *Owner) connect(g *gateway, in *link.Intent) *session {
 	if s.Generation++; s.Gateway != g.id {
 		s.Since = s.Generation
 	}
-	s.Resumed = who.Run != "" && who.Run == s.Run
+	s.Resumed = sameRun
 	s.resetReplies()
 	s.Gateway, s.Conn, s.At, s.Seq, s.Open = g.id, in.Conn, who.At, 0, true
 	s.Run, s.Attempt, s.Rating, s.Trusted = who.Run, who.Attempt, who.Rating, who.Trusted
@@ -149,7 +139,7 @@ func (o *Owner) part(s *session) {
 func (o *Owner) disconnect(s *session, in *link.Intent) {
 	o.hangUp(s, wire.CloseRestart)
 	if p := s.player; p != nil {
-		o.rules.NoteSent(p, in.Match, pairing.Sent{Last: in.Sent, Parting: in.Parting})
+		o.rules.NoteSent(p, in.Match, sentIn(in))
 		if in.Kind == link.Left {
 			_ = o.rules.Leave(p, "") // a match on a game server goes on
 		}
@@ -162,40 +152,6 @@ func (o *Owner) disconnect(s *session, in *link.Intent) {
 	}
 	if in.Kind != link.Left || !o.forget(s) {
 		o.remember(s)
-	}
-}
-
-// silence is how much of the grace an intent uses up. More than it takes to notice would be the server's own delay.
-func silence(in *link.Intent) time.Duration { return min(in.Silent, heartbeat.Silence+heartbeat.Tick) }
-
-func (o *Owner) remember(s *session) {
-	o.absent = append(o.absent, absence{s, s.Generation, o.now + memory, s.weight()})
-	o.absentWeight += s.weight()
-}
-
-// forget drops a session, unless its player still has a place.
-func (o *Owner) forget(s *session) bool {
-	if s.player != nil {
-		if s.player.Place() != "" {
-			return false
-		}
-		o.rules.Forget(s.player)
-	}
-	delete(o.sessions, s.playerKey)
-	o.touch(s)
-	return true
-}
-
-func (o *Owner) forgetAbsent() {
-	for budget := expiryBudget; budget > 0 && len(o.absent) > 0 && (o.absent[0].until <= o.now || o.absentWeight > maxAbsent); budget-- {
-		a := o.absent[0]
-		o.absent[0], o.absent, o.absentWeight = absence{}, o.absent[1:], o.absentWeight-a.weight
-		if a.session.Generation == a.generation && o.sessions[a.session.playerKey] == a.session && !o.forget(a.session) {
-			o.remember(a.session)
-		}
-	}
-	if len(o.absent) == 0 {
-		o.absent = nil
 	}
 }
 

@@ -2,10 +2,10 @@ package owner
 
 import (
 	"cmp"
+	"iter"
 	"strings"
 
 	"github.com/duovar/duovar/clients/wire"
-	"github.com/duovar/duovar/cloudvar"
 	"github.com/duovar/duovar/internal/census"
 	"github.com/duovar/duovar/pairing"
 )
@@ -16,43 +16,13 @@ const (
 	surveyBytes = 128 << 10
 )
 
-// startCensus counts what the store holds, and from then on follows its changes.
-func (o *Owner) startCensus() error {
-	o.census = census.New(o.Settings)
-	for _, game := range o.store.Games() {
-		for _, prefix := range census.Prefixes {
-			for v := range o.store.Scan(game, prefix, "") {
-				o.census.Observe(cloudvar.Var{}, v)
-			}
-		}
-	}
-	o.rules.EachPlaying(o.census.Resumed)
-	others := o.store.Observe
-	o.store.Observe = func(old, changed cloudvar.Var) {
-		others(old, changed)
-		o.census.Observe(old, changed)
-	}
-	return nil
-}
-
-func (o *Owner) takeCensus(since *wire.Count) census.Report {
-	o.rules.Publish()
-	report := o.census.Report(since)
-	report.Variables, report.Bytes, report.Sessions = o.store.Len(), o.store.Size(), map[string]int{}
-	for _, g := range o.gateways {
-		report.Sessions[g.id] = len(g.sessions)
-	}
-	return report
-}
-
 // survey returns one page of a list. The store's order is the index, so a page costs the same however long the list.
 func (o *Owner) survey(game string, r *wire.AdminRequest) (wire.AdminOK, *wire.Error) {
 	o.rules.Save()
-	var keys func(yield func(string) bool)
+	var keys iter.Seq[string]
 	var row func(key string) any
 	switch {
 	case game == noGame && r.Of == "games" && r.Prefix == "":
-		o.rules.Publish()
 		keys, row = o.census.Ranks(o.store, r.After), func(rank string) any { return o.gameRow(census.GameOf(rank)) }
 	case game == noGame && r.Of == "games":
 		keys, row = o.store.GamesFrom(r.Prefix, r.After+"\x00"), o.gameRow
@@ -90,7 +60,7 @@ func (o *Owner) survey(game string, r *wire.AdminRequest) (wire.AdminOK, *wire.E
 	return ok, nil
 }
 
-func (o *Owner) keysUnder(game, prefix string, r *wire.AdminRequest) func(func(string) bool) {
+func (o *Owner) keysUnder(game, prefix string, r *wire.AdminRequest) iter.Seq[string] {
 	return func(yield func(string) bool) {
 		for v := range o.store.Scan(game, prefix+r.Prefix, prefix+r.After+"\x00") {
 			if !yield(strings.TrimPrefix(v.Name, prefix)) {
