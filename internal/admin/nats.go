@@ -24,7 +24,7 @@ const (
 // Serve answers on wire.AdminSubject until the node stops. httpURL is where the node's pages are.
 func Serve(n *node.Node, httpURL string) error {
 	conn := n.Messaging()
-	_, err := conn.QueueSubscribe(wire.AdminSubject, "duovar", func(m *nats.Msg) {
+	_, err := conn.QueueSubscribe(wire.AdminSubject, natsapi.QueueGroup, func(m *nats.Msg) {
 		if !natsapi.Answerable(m) {
 			return
 		}

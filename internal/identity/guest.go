@@ -1,18 +1,13 @@
-// Package identity says who a token belongs to.
 package identity
 
 import (
 	"crypto/hmac"
-	"crypto/sha256"
 	"encoding/base64"
 	"io"
 	"strings"
 
 	"github.com/google/uuid"
 )
-
-// Keys are the server's secrets, newest first. The newest signs, and all of them verify.
-type Keys [][]byte
 
 // NewGuest makes a guest's id.
 func NewGuest(random io.Reader) string { return uuid.Must(uuid.NewRandomFromReader(random)).String() }
@@ -38,11 +33,4 @@ func (k Keys) Guest(token string) (player string, ok bool) {
 
 func guestToken(key []byte, player string) string {
 	return player + "." + base64.RawURLEncoding.EncodeToString(derive(key, "guest "+player)[:24])
-}
-
-// derive gives each purpose a secret of its own.
-func derive(key []byte, purpose string) []byte {
-	mac := hmac.New(sha256.New, key)
-	mac.Write([]byte(purpose))
-	return mac.Sum(nil)
 }

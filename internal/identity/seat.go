@@ -23,11 +23,7 @@ func (k Keys) SeatKeys() [][]byte {
 
 // SeatToken returns a JWT that admits a player to a seat on a game server.
 func (k Keys) SeatToken(game, match, player string, seat int, now time.Time) string {
-	token, err := jwt.NewWithClaims(jwt.SigningMethodEdDSA, jwt.MapClaims{
+	return sign(jwt.SigningMethodEdDSA, seatKey(k[0]), jwt.MapClaims{
 		"sub": player, "game": game, "match": match, "seat": seat, "exp": now.Add(seatLife).Unix(),
-	}).SignedString(seatKey(k[0]))
-	if err != nil {
-		panic(err) // only a key of the wrong type fails
-	}
-	return token
+	})
 }

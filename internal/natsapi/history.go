@@ -2,7 +2,6 @@ package natsapi
 
 import (
 	"context"
-	"errors"
 
 	"github.com/nats-io/nats.go"
 
@@ -12,18 +11,11 @@ import (
 
 // ServeHistory answers admins' requests for past match events, one at a time, for as long as conn is open.
 func ServeHistory(conn *nats.Conn, past *history.History) error {
-	subscription, err := conn.QueueSubscribe(wire.PrivateRoot+".*.history", queueGroup, func(m *nats.Msg) {
-		if !Answerable(m) {
-			return
-		}
+	return serve(conn, wire.PrivateRoot+".*.history", func(m *nats.Msg) {
 		if game, refusal := gameOf(m.Subject); refusal != nil {
 			_ = m.Respond(wire.Encode(refusal))
 		} else {
 			_ = m.Respond(wire.Encode(past.Read(context.Background(), game, m.Data)))
 		}
 	})
-	if err != nil {
-		return err
-	}
-	return errors.Join(subscription.SetPendingLimits(waitingRequests, waitingBytes), conn.Flush())
 }

@@ -3,6 +3,7 @@
 package natsapi
 
 import (
+	"errors"
 	"strings"
 
 	"github.com/nats-io/nats.go"
@@ -12,8 +13,8 @@ import (
 )
 
 const (
-	// queueGroup makes one node take each request.
-	queueGroup = "duovar"
+	// QueueGroup makes one node take each request.
+	QueueGroup = "duovar"
 	// longestInbox keeps an answer's subject far from the line length at which NATS drops a connection.
 	longestInbox = 2048
 	// What requests may occupy while they wait for this node. More are dropped.
@@ -23,23 +24,27 @@ const (
 // ServeRequests passes requests to the owner, which answers the requester directly, for as long as conn
 // is open. While ready is false they are refused, so that nobody waits for an owner who is not there.
 func ServeRequests(conn *nats.Conn, ready func() bool) error {
-	for subject, admin := range map[string]bool{wire.PublicRoot + ".*.read": false, wire.PrivateRoot + ".*.request": true} {
-		subscription, err := conn.QueueSubscribe(subject, queueGroup, func(m *nats.Msg) { forward(conn, m, admin, ready()) })
-		if err != nil {
-			return err
+	return errors.Join(
+		serve(conn, wire.PublicRoot+".*.read", func(m *nats.Msg) { forward(conn, m, false, ready()) }),
+		serve(conn, wire.PrivateRoot+".*.request", func(m *nats.Msg) { forward(conn, m, true, ready()) }),
+	)
+}
+
+// serve gives handle this node's share of a subject's answerable requests, one at a time.
+func serve(conn *nats.Conn, subject string, handle nats.MsgHandler) error {
+	subscription, err := conn.QueueSubscribe(subject, QueueGroup, func(m *nats.Msg) {
+		if Answerable(m) {
+			handle(m)
 		}
-		if err := subscription.SetPendingLimits(waitingRequests, waitingBytes); err != nil {
-			return err
-		}
+	})
+	if err != nil {
+		return err
 	}
-	return conn.Flush()
+	return errors.Join(subscription.SetPendingLimits(waitingRequests, waitingBytes), conn.Flush())
 }
 
 // forward ignores failures to publish: a lost request times out, as it would anywhere in NATS.
 func forward(conn *nats.Conn, m *nats.Msg, admin, ready bool) {
-	if !Answerable(m) {
-		return
-	}
 	game, refusal := gameOf(m.Subject)
 	switch {
 	case refusal != nil:

@@ -7,7 +7,6 @@ import (
 
 	"golang.org/x/time/rate"
 
-	"github.com/duovar/duovar/clients/wire"
 	"github.com/duovar/duovar/internal/socket"
 )
 
@@ -147,6 +146,3 @@ func (c *client) Closed(int) {
 		c.hub.remove(c)
 	}
 }
-
-// refusesGame reports whether the gateway closed a session with a code that rules out another.
-func refusesGame(code int) bool { return code == wire.CloseForbidden || code == wire.CloseBadToken }

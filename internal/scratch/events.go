@@ -43,7 +43,7 @@ func (h *hub) read(mail mailbox.Mail, now time.Time) {
 		s.welcomed = false
 		if mail.Code == wire.CloseBadToken && s.token != "" {
 			s.token = ""
-		} else if refusesGame(mail.Code) {
+		} else if mail.Code == wire.CloseForbidden || mail.Code == wire.CloseBadToken {
 			s.refused = true
 			h.dismiss(closeBadProject, mail.Reason)
 		}

@@ -109,10 +109,13 @@ func (h *hub) step() {
 	for _, c := range clients {
 		c.conn.Flush()
 	}
-	h.store.send(requests, mail.Code)
+	if mail.Code != 0 {
+		h.store.end(mail.Code)
+	}
+	h.store.send(requests)
 	if len(clients) == 0 && h.server.retire(h) {
 		h.timer.Stop()
-		h.store.send(nil, wire.CloseLeave)
+		h.store.end(wire.CloseLeave)
 	}
 }
 

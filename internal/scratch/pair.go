@@ -82,9 +82,7 @@ func (p *pairing) set(name string, value wire.Raw) {
 	p.mu.Lock()
 	requests, session := p.requests(name, value), p.session
 	p.mu.Unlock()
-	for i := range requests {
-		session.Receive(false, wire.Marshal(&requests[i]))
-	}
+	pass(session, requests)
 }
 
 // requests returns what a write asks of the session.

@@ -60,23 +60,30 @@ func (s *store) collect(h *hub, now time.Time) mailbox.Mail {
 		s.box, s.opened = mailbox.New(h.wake), now
 		s.session = h.server.gateway.Open(s.box, gateway.Client{Game: h.game, Unseen: true})
 		s.attempt++
-		s.send([]wire.Request{{Op: wire.OpHello, Token: s.token, Run: s.run, Attempt: s.attempt}}, 0)
+		s.send([]wire.Request{{Op: wire.OpHello, Token: s.token, Run: s.run, Attempt: s.attempt}})
 	}
 	return s.box.Take()
 }
 
-// send passes requests to the gateway or, given a close code, ends the session. The hub must be unlocked.
-func (s *store) send(requests []wire.Request, code int) {
-	switch {
-	case s.session == nil:
-	case code != 0:
+// send passes requests to the gateway, if there is a session. The hub must be unlocked.
+func (s *store) send(requests []wire.Request) {
+	if s.session != nil && len(requests) > 0 {
+		pass(s.session, requests)
+		s.session.Flush()
+	}
+}
+
+func pass(session *gateway.Session, requests []wire.Request) {
+	for i := range requests {
+		session.Receive(false, wire.Marshal(&requests[i]))
+	}
+}
+
+// end closes the session, if there is one. The hub must be unlocked.
+func (s *store) end(code int) {
+	if s.session != nil {
 		s.session.Closed(code)
 		s.session = nil
-	case len(requests) > 0:
-		for i := range requests {
-			s.session.Receive(false, wire.Marshal(&requests[i]))
-		}
-		s.session.Flush()
 	}
 }
 
