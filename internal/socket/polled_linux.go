@@ -42,12 +42,17 @@ func (s *polled) handle(events uint32, buffer []byte) {
 		s.c.Flush()
 	}
 	n, errno := transfer(unix.SYS_RECVFROM, s.fd, buffer, 0)
-	s.c.receive(buffer[:n])
 	switch {
-	case n == 0 && errno != unix.EAGAIN, s.finished():
+	case errno == unix.EAGAIN:
+	case errno != 0 || n == 0:
 		s.close()
-	case n == len(buffer), n > 0 && events&hungUp != 0:
-		s.watchAgain()
+	default:
+		s.c.receive(buffer[:n])
+		if s.finished() {
+			s.close()
+		} else if n == len(buffer) || events&hungUp != 0 {
+			s.watchAgain()
+		}
 	}
 }
 
@@ -77,8 +82,8 @@ func (s *polled) send() {
 		s.watchAgain()
 		return
 	}
-	release(&c.out)                 // after an error too: the poller will see it, after the client's last frames
-	if c.closing() && !c.answered { // else the reader is about to close the socket
+	release(&c.out) // after an error too: the poller will see it, after the client's last frames
+	if c.closing() {
 		_ = unix.Shutdown(s.fd, unix.SHUT_WR)
 	}
 }

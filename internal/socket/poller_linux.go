@@ -5,7 +5,6 @@ import (
 	"os"
 	"runtime"
 	"sync"
-	"sync/atomic"
 	"syscall"
 	"time"
 	"unsafe"
@@ -25,7 +24,6 @@ const (
 type pollers struct {
 	once    sync.Once
 	all     []*poller
-	next    atomic.Uint32
 	running sync.WaitGroup
 }
 
@@ -53,7 +51,7 @@ func (ps *pollers) ready() bool {
 }
 
 func (ps *pollers) assign(c *Conn, fd int) transport {
-	return &polled{c: c, fd: fd, poller: ps.all[ps.next.Add(1)%uint32(len(ps.all))]}
+	return &polled{c: c, fd: fd, poller: ps.all[fd%len(ps.all)]}
 }
 
 func (ps *pollers) start() {
@@ -63,7 +61,7 @@ func (ps *pollers) start() {
 			return
 		}
 		_ = unix.SetNonblock(fd, true) // which makes NewFile register it with Go's poller
-		p := &poller{fd: fd, file: os.NewFile(uintptr(fd), "epoll")}
+		p := &poller{group: ps, fd: fd, file: os.NewFile(uintptr(fd), "epoll")}
 		ps.all = append(ps.all, p)
 		ps.running.Go(p.run)
 	}
@@ -81,11 +79,12 @@ func (ps *pollers) close() {
 // It never blocks in epoll_wait: that would keep its processor, and the goroutines that it has just
 // woken would wait for the runtime to notice. It parks on its epoll descriptor like on any socket.
 type poller struct {
-	fd   int
-	file *os.File
+	group *pollers
+	fd    int
+	file  *os.File
 
 	mu sync.Mutex
-	// sockets is indexed by descriptor, which the kernel keeps as low as it can.
+	// sockets is indexed by slot, and stays dense as the kernel keeps descriptors low.
 	sockets []*polled
 }
 
@@ -101,7 +100,7 @@ func (p *poller) run() {
 			}
 			for _, event := range events[:n] {
 				p.mu.Lock()
-				s := p.sockets[event.Fd]
+				s := p.sockets[p.slot(int(event.Fd))]
 				p.mu.Unlock()
 				if s != nil {
 					s.handle(event.Events, buffer)
@@ -112,8 +111,9 @@ func (p *poller) run() {
 			}
 			yielded := time.Now()
 			runtime.Gosched()
-			if left := busyPause - time.Since(yielded); left > 0 && n < fullRound {
-				pause(left)
+			if n < fullRound {
+				pause(busyPause - time.Since(yielded))
+				return false // parking lets Go look at its own sockets
 			}
 		}
 	})
@@ -121,8 +121,10 @@ func (p *poller) run() {
 
 // pause is shorter than Go's timers can be. It keeps the processor, as handing that over would cost more than it saves.
 func pause(d time.Duration) {
-	length := unix.NsecToTimespec(d.Nanoseconds())
-	_, _, _ = syscall.RawSyscall(unix.SYS_NANOSLEEP, uintptr(unsafe.Pointer(&length)), 0, 0)
+	if d > 0 {
+		length := unix.NsecToTimespec(d.Nanoseconds())
+		_, _, _ = syscall.RawSyscall(unix.SYS_NANOSLEEP, uintptr(unsafe.Pointer(&length)), 0, 0)
+	}
 }
 
 // watch asks for an event at each change of a socket, and for one now if it is ready.
@@ -130,17 +132,19 @@ func (p *poller) watch(op, fd int, events uint32) error {
 	return unix.EpollCtl(p.fd, op, fd, &unix.EpollEvent{Fd: int32(fd), Events: events | unix.EPOLLIN | unix.EPOLLRDHUP | unix.EPOLLET})
 }
 
+func (p *poller) slot(fd int) int { return fd / len(p.group.all) }
+
 func (p *poller) add(s *polled) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	p.sockets = append(p.sockets, make([]*polled, max(s.fd+1-len(p.sockets), 0))...)
-	p.sockets[s.fd] = s
+	p.sockets = append(p.sockets, make([]*polled, max(p.slot(s.fd)+1-len(p.sockets), 0))...)
+	p.sockets[p.slot(s.fd)] = s
 }
 
 func (p *poller) remove(s *polled) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	p.sockets[s.fd] = nil
+	p.sockets[p.slot(s.fd)] = nil
 }
 
 // tuneListener keeps the kernel from holding megabytes for each client that does not read.

@@ -45,6 +45,7 @@ type rig struct {
 	Engine
 	dial     func() (net.Conn, error)
 	opened   chan *echo
+	wrap     atomic.Pointer[func(*echo) Handler]
 	done     sync.WaitGroup
 	overHTTP atomic.Int32
 }
@@ -62,6 +63,9 @@ func (r *rig) options() Options {
 func (r *rig) open(c *Conn) Handler {
 	e := newEcho(c)
 	r.opened <- e
+	if wrap := r.wrap.Load(); wrap != nil {
+		return (*wrap)(e)
+	}
 	return e
 }
 

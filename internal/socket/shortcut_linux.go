@@ -48,17 +48,14 @@ func (e *Engine) Shortcut(listener net.Listener, take func(*Arrival) bool) net.L
 func (l *shortcut) Accept() (net.Conn, error) {
 	for count := 1; ; count++ {
 		fd, peer, err := l.next()
-		switch {
-		case errors.Is(err, unix.ECONNABORTED):
-		case err != nil:
-			return nil, &net.OpError{Op: "accept", Net: "tcp", Addr: l.Addr(), Err: err}
-		case !l.offer(fd, peer):
-			// A socket that was reset meanwhile has no peer any more, and no use.
-			if conn, err := ordinary(fd); err == nil && conn.RemoteAddr() != nil {
+		if err == nil && !l.offer(fd, peer) {
+			var conn net.Conn
+			if conn, err = ordinary(fd); err == nil {
 				return conn, nil
-			} else if err == nil {
-				_ = conn.Close()
 			}
+		}
+		if err != nil && !errors.Is(err, unix.ECONNABORTED) {
+			return nil, &net.OpError{Op: "accept", Net: "tcp", Addr: l.Addr(), Err: err}
 		}
 		if count%acceptsPerTurn == 0 {
 			runtime.Gosched()
@@ -102,7 +99,17 @@ func (l *shortcut) offer(fd int, peer netip.Addr) bool {
 func ordinary(fd int) (net.Conn, error) {
 	file := os.NewFile(uintptr(fd), "socket")
 	defer file.Close()
-	return net.FileConn(file)
+	conn, err := net.FileConn(file)
+	switch {
+	case errors.Is(err, unix.EMFILE), errors.Is(err, unix.ENFILE):
+		return nil, unix.EMFILE // net/http logs this and waits. Most other errors would close the port.
+	case err != nil:
+		return nil, unix.ECONNABORTED
+	case conn.RemoteAddr() == nil: // it was reset meanwhile
+		_ = conn.Close()
+		return nil, unix.ECONNABORTED
+	}
+	return conn, nil
 }
 
 func (l *shortcut) Close() error { return errors.Join(l.file.Close(), l.Listener.Close()) }

@@ -22,6 +22,8 @@ func TestOnlyWholePlainUpgradesTakeTheShortcut(t *testing.T) {
 		"folded line":       {with("X-A: b\r\n c: d"), 101, 1},
 		"bare newlines":     {strings.ReplaceAll(request, "\r", ""), 101, 1},
 		"control character": {with("X-A: b\x00"), 400, 0},
+		"two hosts":         {with("Host: other"), 400, 0},
+		"malformed host":    {strings.Replace(request, "Host: h", "Host: a b/c", 1), 400, 0},
 		"no upgrade":        {"GET / HTTP/1.1\r\nHost: h\r\n\r\n", 400, 1},
 	} {
 		t.Run(name, func(t *testing.T) {
@@ -53,8 +55,10 @@ func FuzzArrival(f *testing.F) {
 			return
 		}
 		want, err := http.ReadRequest(bufio.NewReader(bytes.NewReader(head)))
-		if err != nil {
-			return
+		if err != nil && strings.Contains(strings.ToLower(headers), "content-length") || strings.Contains(strings.ToLower(headers), "transfer-encoding") {
+			return // an upgrade has no body, so only net/http reads these
+		} else if err != nil {
+			t.Fatalf("the shortcut took what net/http refuses: %v", err)
 		}
 		got := &a.Request
 		for _, name := range []string{"Origin", "X-Forwarded-For", "Cookie", "User-Agent"} {

@@ -5,6 +5,7 @@ import (
 	"context"
 	"fmt"
 	"io"
+	"net"
 	"runtime"
 	"slices"
 	"strings"
@@ -319,4 +320,31 @@ func FuzzReads(f *testing.F) {
 			t.Errorf("whole: %q, in pieces: %q", whole, pieces)
 		}
 	})
+}
+
+// stray sends a frame from the client at the last moment before its socket is closed.
+type stray struct {
+	*echo
+	client net.Conn
+}
+
+func (s stray) Closed(code int) {
+	_, _ = s.client.Write(frame(ws.OpPong, true, ""))
+	s.echo.Closed(code)
+}
+
+func TestAFrameBehindTheClientsCloseDoesNotCostItTheLastOnes(t *testing.T) {
+	r, client := newRig(t, "shortcut"), make(chan net.Conn, 1)
+	r.wrap.Store(new(func(e *echo) Handler { return stray{e, <-client} }))
+	dial := r.dial
+	r.dial = func() (net.Conn, error) {
+		conn, err := dial()
+		client <- conn
+		return conn, err
+	}
+	c := r.connect(t)
+	c.send(text("last"), closeFrame(wire.CloseLeave))
+	c.expectReported(wire.CloseLeave)
+	r.done.Wait()
+	c.expect(ws.OpText, "last")
 }

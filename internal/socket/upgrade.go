@@ -97,16 +97,22 @@ func readArrival(data []byte) *Arrival {
 	return a
 }
 
-// plain reports whether a head is a GET of a path, with headers that no two parsers could read differently.
+// plain reports whether a head is a GET of a path on one host, with headers that no two parsers could read differently.
 func plain(head string) bool {
 	first, fields, _ := strings.Cut(head, "\r\n")
+	hosts := 0
 	for field := range strings.SplitSeq(fields, "\r\n") {
 		name, value, _ := strings.Cut(field, ":")
 		if !httpguts.ValidHeaderFieldName(name) || !httpguts.ValidHeaderFieldValue(value) {
 			return false
 		}
+		if strings.EqualFold(name, "Host") {
+			if hosts, value = hosts+1, strings.Trim(value, " \t"); value == "" || !httpguts.ValidHostHeader(value) {
+				return false
+			}
+		}
 	}
-	return strings.HasPrefix(first, "GET /") && httpguts.ValidHeaderFieldValue(first)
+	return hosts == 1 && strings.HasPrefix(first, "GET /") && httpguts.ValidHeaderFieldValue(first)
 }
 
 // Accept upgrades the request. The shortcut must be closed before its engine is shut down.

@@ -40,7 +40,11 @@ func (s *Server) route(w http.ResponseWriter, r *http.Request) {
 
 // shortcut takes an upgrade that needs no waiting and no HTTP error. Any other goes on to route.
 func (s *Server) shortcut(a *socket.Arrival) bool {
-	if !s.isOpen() || s.endpoint(&a.Request) == nil {
+	if !s.isOpen() {
+		return false
+	}
+	endpoint := s.endpoint(&a.Request)
+	if endpoint == nil {
 		return false
 	}
 	pass := s.gate.admit(a.Peer)
@@ -48,7 +52,7 @@ func (s *Server) shortcut(a *socket.Arrival) bool {
 		pass.release()
 		return false
 	}
-	a.Accept(s.terms(s.endpoint(&a.Request), &a.Request, pass))
+	a.Accept(s.terms(endpoint, &a.Request, pass))
 	return true
 }
 
