@@ -30,7 +30,7 @@ type poolRecord struct {
 	Size  int    `json:"size"`
 }
 
-func (a pool) in(q *queue) poolRecord { return poolRecord{q.name, a.value, a.size} }
+func (a pool) recordIn(q *queue) poolRecord { return poolRecord{q.name, a.value, a.size} }
 
 func (p poolRecord) pool() pool { return newPool(p.Value, p.Size) }
 
@@ -117,7 +117,7 @@ func (g *group) record() (*game, string, any) {
 		return q.game, ticketName(q.name, g.ticket), nil
 	}
 	return q.game, ticketName(q.name, g.ticket), &ticketRecord{
-		g.pool.in(q), g.ticket, members(g.members), g.rating, g.closed,
+		g.recordIn(q), g.ticket, members(g.members), g.rating, g.closed,
 	}
 }
 
@@ -127,7 +127,7 @@ func (room *room) record() (*game, string, any) {
 		return q.game, name, nil
 	}
 	record := &roomRecord{
-		poolRecord: room.pool.in(q), Number: room.number, Code: room.code,
+		poolRecord: room.recordIn(q), Number: room.number, Code: room.code,
 		Private: room.private, Members: members(room.members), Kicked: room.kicked, Begun: room.begun,
 	}
 	if room.match != nil {
@@ -141,7 +141,7 @@ func (m *Match) record() (*game, string, any) {
 	if q.game.matches[m.ID] != m {
 		return q.game, matchPrefix + m.ID, nil
 	}
-	record := &matchRecord{poolRecord: m.pool.in(q), State: m.state, Reason: m.Reason}
+	record := &matchRecord{poolRecord: m.recordIn(q), State: m.state, Reason: m.Reason}
 	if m.state != over {
 		record.Seats, record.Seed, record.Address = m.Seats, m.Seed, m.address
 	}
