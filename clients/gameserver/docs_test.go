@@ -13,14 +13,8 @@ import (
 
 	"github.com/duovar/duovar/duovartest"
 	"github.com/duovar/duovar/internal/natstest"
+	"github.com/duovar/duovar/test/docs"
 )
-
-// example returns the manual's block in a language.
-func (r *rig) example(language string) string {
-	page, err := os.ReadFile("../../docs/handoff.md")
-	r.check(err)
-	return string(regexp.MustCompile("(?s)```" + language + "\n(.*?)\n```").FindSubmatch(page)[1])
-}
 
 // like matches a line of the manual, in which … is anything and M any match.
 func like(line string) *regexp.Regexp {
@@ -30,9 +24,10 @@ func like(line string) *regexp.Regexp {
 // test/js/handoff.test.js runs the manual's player against the example server.
 func TestTheManual(t *testing.T) {
 	r := start(t)
+	example := func(language string) string { return docs.Examples(t, "handoff.md", language)[0] }
 	shipped, err := os.ReadFile("example/duovar.yaml")
 	r.check(err)
-	if strings.TrimSpace(string(shipped)) != r.example("yaml") {
+	if strings.TrimSpace(string(shipped)) != example("yaml") {
 		t.Error("the manual shows other settings than the example has")
 	}
 	r.game = "auction"
@@ -45,7 +40,7 @@ func TestTheManual(t *testing.T) {
 
 	var match string
 	var answer *nats.Msg
-	for line := range strings.SplitSeq(r.example("text"), "\n") {
+	for line := range strings.SplitSeq(example("text"), "\n") {
 		switch kind, text := line[0], line[2:]; kind {
 		case '>':
 			answer, err = admin.RequestWithContext(r.ctx, "duovar-admin.auction.request", []byte(strings.ReplaceAll(text, `"M"`, `"`+match+`"`)))
@@ -71,12 +66,12 @@ func TestTheManual(t *testing.T) {
 	folder := t.TempDir()
 	r.check(os.Symlink(r.Data, filepath.Join(folder, "duovar-data")))
 	natstest.Await(t, "nats to print the history", func() bool {
-		cmd := exec.CommandContext(r.ctx, "sh", "-c", r.example("sh"))
+		cmd := exec.CommandContext(r.ctx, "sh", "-c", example("sh"))
 		cmd.Dir, cmd.Env = folder, []string{"PATH=" + os.Getenv("PATH"), "HOME=" + folder, "NATS_URL=" + r.NATSURL}
 		output, err := cmd.CombinedOutput()
 		if err != nil {
 			t.Fatal(errors.Join(err, errors.New(string(output))))
 		}
-		return like(r.example("json")).Match(output)
+		return like(example("json")).Match(output)
 	})
 }

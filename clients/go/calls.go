@@ -115,7 +115,7 @@ func (c *Client) begin(op string, body []byte, then func(*wire.OK, error)) *call
 }
 
 // post makes a request of the client's own, whose answer does not matter.
-func (c *Client) post(r *wire.Request) *call { return c.begin(r.Op, wire.Marshal(r), nil) }
+func (c *Client) post(r *wire.Request) { c.begin(r.Op, wire.Marshal(r), nil) }
 
 func (c *Client) resendCalls() {
 	if c.conn != nil && c.conn.welcomed && !c.conn.calling {

@@ -4,9 +4,10 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
-	"regexp"
 	"strings"
 	"testing"
+
+	"github.com/duovar/duovar/test/docs"
 )
 
 const guideImports = `package main
@@ -30,10 +31,7 @@ func TestGuideRunsInAnotherModule(t *testing.T) {
 		r.ok(err)
 		return string(text)
 	}
-	var examples []string
-	for _, block := range regexp.MustCompile("(?s)```go\n(.*?)```").FindAllStringSubmatch(read("docs/go.md"), -1) {
-		examples = append(examples, block[1])
-	}
+	examples := docs.Examples(t, "go.md", "go")
 	module := t.TempDir()
 	for name, text := range map[string]string{
 		// The repository's own requirements stand in for `go mod tidy`, which would use the network.

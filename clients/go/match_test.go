@@ -171,6 +171,7 @@ func TestBadMessagesAreRefusedAndUpsetNothing(t *testing.T) {
 	r.is(a.Send(r.ctx, json.RawMessage(strings.Repeat("[", 64)+strings.Repeat("]", 64))), duovar.ErrTooDeep)
 	r.is(a.Send(r.ctx, json.RawMessage(`{"a":`)), duovar.ErrBadRequest)
 	r.is(a.Send(r.ctx, json.RawMessage("\"\xff\"")), duovar.ErrBadRequest)
+	r.is(a.Send(r.ctx, json.RawMessage{}), duovar.ErrBadRequest)
 	r.is(a.SendTo(r.ctx, a.Seat, 1), duovar.ErrBadRequest)
 	r.is(a.SendTo(r.ctx, 2, 1), duovar.ErrBadRequest)
 	equal(r, a.Send(r.ctx, math.NaN()) != nil, true)

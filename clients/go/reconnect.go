@@ -50,9 +50,9 @@ func (c *Client) stayConnected(dialers []dialer) {
 		backoff = min(2*backoff, longestBackoff)
 		outage += wait + min(time.Since(began), dialWait)
 		neverIn := c.Player() == "" && (unreached >= len(dialers) || attempt+1 >= firstTries*len(dialers))
-		switch {
-		case fatal(err) != nil:
-			c.stop(fatal(err))
+		switch final := fatal(err); {
+		case final != nil:
+			c.stop(final)
 		case neverIn || c.options.patience > 0 && outage > c.options.patience:
 			c.stop(fmt.Errorf("%w: %w", ErrUnreachable, err))
 		case welcomed && c.life.Err() == nil:

@@ -11,7 +11,7 @@ import (
 	"github.com/duovar/duovar/clients/wire"
 )
 
-// exchange has both seats send numbers, JSON and binary in turn, and calls meddle as a receives each of b's.
+// exchange has both seats send numbers, JSON and binary in turn, and calls meddle after each pair of sends.
 func (r *rig) exchange(a, b *duovar.Match, count int, meddle func(int)) {
 	r.Helper()
 	send := func(m *duovar.Match, i int) error {

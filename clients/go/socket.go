@@ -58,7 +58,7 @@ const largestEvent = 2 * wire.MaxSeats * wire.MaxFrame
 type webSocket struct{ *websocket.Conn }
 
 func (o options) dialWebSocket(ctx context.Context, url string) (socket, error) {
-	conn, _, err := websocket.Dial(ctx, url, &websocket.DialOptions{HTTPClient: o.http}) //nolint:bodyclose // the library closes it
+	conn, _, err := websocket.Dial(ctx, url, &websocket.DialOptions{HTTPClient: o.http})
 	if err != nil {
 		return nil, err
 	}

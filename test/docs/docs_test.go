@@ -1,4 +1,5 @@
-// Package docs_test checks what holds for every page. Examples of one feature are run by that feature's tests.
+// These tests check what holds for every page. Examples of one feature are run by that feature's tests.
+
 package docs_test
 
 import (
@@ -13,6 +14,7 @@ import (
 
 	"github.com/duovar/duovar/duovartest"
 	"github.com/duovar/duovar/internal/settings"
+	"github.com/duovar/duovar/test/docs"
 )
 
 func check(t *testing.T, err error) {
@@ -62,7 +64,7 @@ func TestLinksLeadSomewhere(t *testing.T) {
 }
 
 func TestMatchmakingSettingsAreValid(t *testing.T) {
-	s, err := settings.Parse("matchmaking.md", []byte(find(t, "../../docs/matchmaking.md", "(?s)```yaml\n(.*?)```")[0]))
+	s, err := settings.Parse("matchmaking.md", []byte(docs.Examples(t, "matchmaking.md", "yaml")[0]))
 	check(t, err)
 	if s.Queue("arena", "party").MinSize != 3 || s.Queue("arena", "ranked").Rating.Max != 500 {
 		t.Errorf("read as %+v", s.Games)
@@ -73,7 +75,7 @@ func TestMatchmakingSettingsAreValid(t *testing.T) {
 func TestTheWebSocketTranscript(t *testing.T) {
 	url := duovartest.Start(t).URL + "/v1/chess"
 	dial := func() *websocket.Conn {
-		conn, _, err := websocket.Dial(t.Context(), url, nil) //nolint:bodyclose // the library closes it
+		conn, _, err := websocket.Dial(t.Context(), url, nil)
 		check(t, err)
 		t.Cleanup(func() { _ = conn.CloseNow() })
 		return conn
