@@ -10,14 +10,15 @@ import (
 	"time"
 	"unicode/utf8"
 
-	"github.com/nats-io/nats.go"
 	"github.com/spf13/cobra"
 
 	"github.com/duovar/duovar/clients/wire"
 	"github.com/duovar/duovar/internal/admin"
-	"github.com/duovar/duovar/internal/broker"
 	"github.com/duovar/duovar/internal/owner"
 )
+
+// dashboardLife is how long a link or token for the dashboard works unless --for says.
+const dashboardLife = 12 * time.Hour
 
 // adminCall is one run of a subcommand of admin. Its flags fill request.
 type adminCall struct {
@@ -73,7 +74,7 @@ func init() {
 	const told = "`text` that the player is shown"
 
 	command, call := add("login", "Print a link that opens the dashboard", wire.OpToken, 0, (*adminCall).login)
-	call.life = 12 * time.Hour
+	call.life = dashboardLife
 	command.Flags().Var((*lifetime)(&call.life), "for", "how long the link works")
 	command, call = add("token dashboard|metrics", "Print a token for the Authorization header", wire.OpToken, 1, (*adminCall).token)
 	command.Flags().Var((*lifetime)(&call.life), "for", "how long it works (default 12h for the dashboard, ten years for metrics)")
@@ -104,10 +105,8 @@ func init() {
 }
 
 func (c *adminCall) bind(command *cobra.Command, run func(*adminCall) error) {
-	var server broker.Config
-	command.Flags().StringVar(&server.Data, "data", "./duovar-data", "the running server's data `folder`")
-	remoteFlags(command, &server.Remote)
-	command.RunE = func(cmd *cobra.Command, args []string) (err error) {
+	connect := adminFlags(command)
+	command.RunE = func(cmd *cobra.Command, args []string) error {
 		switch {
 		case cmd.Flags().Changed("for") && c.life < time.Second:
 			return errors.New("--for must be at least 1s")
@@ -115,13 +114,8 @@ func (c *adminCall) bind(command *cobra.Command, run func(*adminCall) error) {
 			return errors.New("arguments must be UTF-8 text")
 		case slices.Contains(args, ""):
 			return fmt.Errorf("an argument is empty; usage: %s", cmd.UseLine())
-		case server.URL == "":
-			if server.Remote, err = broker.Admin(server.Data); err != nil {
-				return err
-			}
 		}
-		// Ask reports a missing permission itself.
-		conn, err := server.Connect(nats.ErrorHandler(func(*nats.Conn, *nats.Subscription, error) {}))
+		conn, err := connect()
 		if err != nil {
 			return err
 		}
@@ -153,7 +147,7 @@ func (c *adminCall) token() error {
 	if c.request.Scope = c.args[0]; c.life == 0 && c.request.Scope == wire.ScopeMetrics {
 		c.life = 10 * 365 * 24 * time.Hour
 	} else if c.life == 0 {
-		c.life = 12 * time.Hour
+		c.life = dashboardLife
 	}
 	return c.report("", func(a *admin.Answer) string { return a.Token })
 }

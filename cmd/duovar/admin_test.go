@@ -2,7 +2,6 @@ package main
 
 import (
 	"encoding/json"
-	"os"
 	"os/exec"
 	"path/filepath"
 	"regexp"
@@ -12,30 +11,12 @@ import (
 
 	sdk "github.com/duovar/duovar/clients/go"
 	"github.com/duovar/duovar/duovartest"
+	"github.com/duovar/duovar/test/docs"
 )
-
-// blocksOf returns the text of a manual page's examples in one language.
-func blocksOf(t *testing.T, page, language string) (blocks []string) {
-	t.Helper()
-	text, err := os.ReadFile("../../docs/" + page)
-	for _, found := range regexp.MustCompile("(?s)```"+language+"\n(.*?)```").FindAllStringSubmatch(string(text), -1) {
-		blocks = append(blocks, found[1])
-	}
-	if len(blocks) == 0 {
-		t.Fatalf("%s has no %s: %v", page, language, err)
-	}
-	return blocks
-}
 
 // shellWith returns a function that runs a script in one folder, with duovar as a command, and returns all that it prints.
 func shellWith(t *testing.T, programs ...string) func(script string, environment ...string) string {
-	for _, name := range append(programs, "sh") {
-		if _, err := exec.LookPath(name); err != nil && os.Getenv("CI") != "" {
-			t.Fatal(err)
-		} else if err != nil {
-			t.Skip("SKIPPED:", err)
-		}
-	}
+	need(t, append(programs, "sh")...)
 	program := duovar(t)
 	t.Chdir(program.Dir)
 	return func(script string, environment ...string) string {
@@ -47,7 +28,7 @@ func shellWith(t *testing.T, programs ...string) func(script string, environment
 }
 
 func TestTheOperationsManualRuns(t *testing.T) {
-	transcript := "\n" + strings.Join(blocksOf(t, "operations.md", "console"), "")
+	transcript := "\n" + strings.Join(docs.Examples(t, "operations.md", "console"), "\n")
 	s, run := duovartest.Start(t), shellWith(t, "curl")
 	for _, step := range strings.Split(strings.ReplaceAll(transcript, "http://127.0.0.1:7420", s.HTTPURL), "\n$ ")[1:] {
 		command, want, _ := strings.Cut(step, "\n")
@@ -59,22 +40,18 @@ func TestTheOperationsManualRuns(t *testing.T) {
 }
 
 func TestTheAccountsManualRuns(t *testing.T) {
-	blocks := func(language string) []string { return blocksOf(t, "accounts.md", language) }
+	blocks := func(language string) []string { return docs.Examples(t, "accounts.md", language) }
 	setUp, files, signer, profile := blocks("sh"), blocks("yaml"), blocks("js")[0], blocks("json")[0]
 	run := shellWith(t, "openssl", "node")
-	run(strings.Join(setUp, ""))
+	run(strings.Join(setUp, "\n"))
 	token := run(`node --input-type=module --eval "$SOURCE"`, "SOURCE="+signer)
 	for _, file := range files {
 		s := duovartest.Start(t, duovartest.Settings(file))
 		ada, err := sdk.Dial(t.Context(), s.URL, "chess", sdk.WithToken(token))
-		if err != nil {
-			t.Fatal(err)
-		}
+		succeed(t, err)
 		room, err := ada.CreateRoom(t.Context())
-		if err != nil {
-			t.Fatal(err)
-		}
-		if got, _ := json.Marshal(room.Roster().Profiles[0]); string(got)+"\n" != profile {
+		succeed(t, err)
+		if got, _ := json.Marshal(room.Roster().Profiles[0]); string(got) != profile {
 			t.Errorf("the profile is %s", got)
 		}
 		ada.Close()

@@ -11,23 +11,18 @@ import (
 	"testing"
 
 	"github.com/duovar/duovar/duovartest"
+	"github.com/duovar/duovar/test/docs"
 )
 
 // TestCLIPage runs the commands of docs/cli.md in order, and compares what they print.
 func TestCLIPage(t *testing.T) {
 	t.Parallel()
 	server := duovartest.Start(t, duovartest.Settings("limits: {messages_per_second: 0}"))
-	page, err := os.ReadFile("../../docs/cli.md")
-	if err != nil {
-		t.Fatal(err)
-	}
 	program := duovar(t)
 	for name, target := range map[string]string{"duovar": program.Path, "duovar-data": server.Data} {
-		if err := os.Symlink(target, filepath.Join(program.Dir, name)); err != nil {
-			t.Fatal(err)
-		}
+		succeed(t, os.Symlink(target, filepath.Join(program.Dir, name)))
 	}
-	steps := regexp.MustCompile("(?m)^\\$ (.*)\n((?:[^$`].*\n)*)").FindAllStringSubmatch(string(page), -1)
+	steps := regexp.MustCompile("(?m)^\\$ (.*)\n((?:[^$`].*\n)*)").FindAllStringSubmatch(docs.Page(t, "cli.md"), -1)
 	if len(steps) == 0 {
 		t.Fatal("the page has no commands")
 	}
@@ -60,18 +55,6 @@ func TestCLIPage(t *testing.T) {
 			finish(nil)
 		}
 	}
-}
-
-func startWithOutput(t *testing.T, cmd *exec.Cmd) io.Reader {
-	t.Helper()
-	output, err := cmd.StdoutPipe()
-	if err == nil {
-		err = cmd.Start()
-	}
-	if err != nil {
-		t.Fatal(err)
-	}
-	return output
 }
 
 func TestClientCommandsExplainMistakes(t *testing.T) {

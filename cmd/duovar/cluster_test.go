@@ -18,6 +18,7 @@ import (
 	"github.com/duovar/duovar/internal/cluster"
 	"github.com/duovar/duovar/internal/natstest"
 	"github.com/duovar/duovar/internal/node"
+	"github.com/duovar/duovar/test/docs"
 )
 
 // processes is a running `duovar cluster`.
@@ -30,7 +31,7 @@ type processes struct {
 
 func startProcesses(t *testing.T) *processes {
 	c := &processes{t: t}
-	cmd := duovar(t, append(strings.Fields(example(t, "cluster.md", "sh"))[1:], "--json", "--restart-after", "2s", "--data", t.TempDir())...)
+	cmd := duovar(t, append(strings.Fields(docs.Examples(t, "cluster.md", "sh")[0])[1:], "--json", "--restart-after", "2s", "--data", t.TempDir())...)
 	cmd.Cancel = func() error { return cmd.Process.Signal(syscall.SIGTERM) }
 	c.changes = launch(t, cmd, &c.Cluster)
 	var err error
@@ -88,7 +89,7 @@ func TestTheDocsNATSConfiguration(t *testing.T) {
 		t.Setenv(user+"_PASSWORD", "secret")
 	}
 	// One server stands in for three.
-	config := example(t, "cluster.md", "conf")
+	config := docs.Examples(t, "cluster.md", "conf")[0]
 	before, rest, _ := strings.Cut(strings.Replace(config, `store_dir: "/var/lib/nats"`, "", 1), "cluster {")
 	_, after, _ := strings.Cut(rest, "}")
 	server := natstest.Start(t, before+after)

@@ -10,6 +10,7 @@ import (
 	"testing"
 
 	"github.com/duovar/duovar/duovartest"
+	"github.com/duovar/duovar/test/docs"
 )
 
 // importing returns the command that imports a folder "saved" with these files.
@@ -17,13 +18,9 @@ func importing(t *testing.T, url string, files map[string]string, args ...string
 	t.Helper()
 	cmd := duovar(t, append([]string{"import", "saved/", "--url", url}, args...)...)
 	folder := filepath.Join(cmd.Dir, "saved")
-	if err := os.Mkdir(folder, 0o700); err != nil {
-		t.Fatal(err)
-	}
+	succeed(t, os.Mkdir(folder, 0o700))
 	for name, content := range files {
-		if err := os.WriteFile(filepath.Join(folder, name), []byte(content), 0o600); err != nil {
-			t.Fatal(err)
-		}
+		succeed(t, os.WriteFile(filepath.Join(folder, name), []byte(content), 0o600))
 	}
 	return cmd
 }
@@ -38,11 +35,7 @@ func expectStored(t *testing.T, url, game, want string) {
 }
 
 func TestImportTakesEachFileWholeOrNamesItsFault(t *testing.T) {
-	manual, err := os.ReadFile("../../docs/scratch-protocol.md")
-	if err != nil {
-		t.Fatal(err)
-	}
-	example := string(regexp.MustCompile("(?s)```json\n(.*?)```").FindSubmatch(manual)[1])
+	example := docs.Examples(t, "scratch-protocol.md", "json")[0]
 	url := duovartest.Start(t).URL
 	files := map[string]string{"1.json": "{\"☁ good\": 1,\n\"☁ bad\": true}", "2.json": example}
 	expectExit(t, importing(t, url, files), 1, `1.json:2: "☁ bad": true is no cloud value`)

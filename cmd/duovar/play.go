@@ -13,20 +13,6 @@ import (
 	"github.com/duovar/duovar/internal/terminal"
 )
 
-// defaultServerURL is where "duovar serve" listens unless told otherwise.
-const defaultServerURL = "ws://127.0.0.1:7420"
-
-// clientFlags adds the flags of a command that connects to a server.
-func clientFlags(flags *pflag.FlagSet) *terminal.Server {
-	var server terminal.Server
-	flags.StringVar(&server.URL, "url", defaultServerURL, "the server, or several with commas: ws:// as a player, nats:// as an admin")
-	flags.StringVar(&server.Token, "token", "", "a player's token (default: a new guest)")
-	flags.StringVar(&server.NKey, "nkey", "", "for nats://, a `file` with an admin's nkey seed, such as duovar-data/admin.nk")
-	flags.StringVar(&server.Creds, "creds", "", "for nats://, a credentials `file`")
-	flags.StringVar(&server.CA, "ca", "", "for wss:// or NATS, a `file` with the certificate that signs the server's")
-	return &server
-}
-
 func init() {
 	command := &cobra.Command{
 		Use:   "play GAME",

@@ -37,7 +37,7 @@ func init() {
 	flags := command.Flags()
 	flags.SortFlags = false
 	flags.StringVar(&f.Listen, "listen", "127.0.0.1:7420", "`address` for players and the demo; :7420 is every interface")
-	flags.StringVar(&f.Data, "data", "./duovar-data", "`folder` for variables, keys and certificates")
+	flags.StringVar(&f.Data, "data", defaultData, "`folder` for variables, keys and certificates")
 	flags.BoolVar(&f.temp, "temp", false, "use a new data folder, and delete it on stopping")
 	flags.StringVar(&f.settingsFile, "config", "", "settings `file`, in YAML")
 

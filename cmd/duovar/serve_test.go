@@ -10,7 +10,6 @@ import (
 	"io/fs"
 	"os"
 	"os/exec"
-	"path/filepath"
 	"regexp"
 	"strings"
 	"syscall"
@@ -22,24 +21,17 @@ import (
 
 	"github.com/duovar/duovar/clients/wire"
 	"github.com/duovar/duovar/internal/server"
+	"github.com/duovar/duovar/test/docs"
 )
-
-func serveOnFreePorts(t *testing.T, args ...string) *exec.Cmd {
-	return duovar(t, append([]string{"serve", "--listen", "127.0.0.1:0", "--nats-listen", "127.0.0.1:0"}, args...)...)
-}
 
 // follow starts a command, and returns a function that reads its output up to a pattern's first group.
 func follow(t *testing.T, cmd *exec.Cmd) func(pattern string) string {
 	t.Helper()
 	output, input, err := os.Pipe()
-	if err != nil {
-		t.Fatal(err)
-	}
+	succeed(t, err)
 	defer input.Close()
 	cmd.Stdout, cmd.Stderr = input, input
-	if err := cmd.Start(); err != nil {
-		t.Fatal(err)
-	}
+	succeed(t, cmd.Start())
 	t.Cleanup(func() { _, _ = cmd.Wait(), output.Close() })
 	_ = output.SetReadDeadline(time.Now().Add(time.Minute))
 	lines := bufio.NewScanner(output)
@@ -60,9 +52,7 @@ func follow(t *testing.T, cmd *exec.Cmd) func(pattern string) string {
 func joinLine(t *testing.T, url string) *websocket.Conn {
 	t.Helper()
 	conn, _, err := websocket.Dial(t.Context(), url+"/v1/chess", nil)
-	if err != nil {
-		t.Fatal(err)
-	}
+	succeed(t, err)
 	t.Cleanup(func() { _ = conn.CloseNow() })
 	_ = conn.Write(t.Context(), websocket.MessageText, []byte(`{"op":"queue"}`))
 	if _, frame, err := conn.Read(t.Context()); !bytes.Contains(frame, []byte("welcome")) {
@@ -72,9 +62,7 @@ func joinLine(t *testing.T, url string) *websocket.Conn {
 }
 
 func TestTheBannersNATSCommandWorksAsPrinted(t *testing.T) {
-	if _, err := exec.LookPath("nats"); err != nil && os.Getenv("CI") == "" {
-		t.Skip("SKIPPED: the nats command is not on PATH; make test installs it")
-	}
+	need(t, "nats") // make test installs it
 	banner := follow(t, serveOnFreePorts(t, "--data", "it's (my) data"))
 	url := banner(`WebSocket +(ws://\S+)/v1/GAME`)
 	sub := exec.CommandContext(t.Context(), "sh", "-c", "exec "+banner(`Watch +(nats sub .*)`))
@@ -87,15 +75,10 @@ func TestSIGTERMStopsInGoodOrderAndInSilence(t *testing.T) {
 	cmd := serveOnFreePorts(t, "--temp", "--json")
 	var log bytes.Buffer
 	cmd.Stderr = &log
-	output, _ := cmd.StdoutPipe()
-	if err := cmd.Start(); err != nil {
-		t.Fatal(err)
-	}
+	output := startWithOutput(t, cmd)
 	_ = output.(*os.File).SetReadDeadline(time.Now().Add(time.Minute))
 	var addresses server.Addresses
-	if err := json.NewDecoder(output).Decode(&addresses); err != nil {
-		t.Fatal(err)
-	}
+	succeed(t, json.NewDecoder(output).Decode(&addresses))
 	conn := joinLine(t, addresses.WebSocket)
 
 	err := cmd.Process.Signal(syscall.SIGTERM)
@@ -140,13 +123,10 @@ func TestServeRefusesBadFlags(t *testing.T) {
 }
 
 func TestTheManualHasEveryFlagOfServe(t *testing.T) {
-	manual, err := os.ReadFile(filepath.Join("..", "..", "docs", "settings.md"))
-	if err != nil {
-		t.Fatal(err)
-	}
+	manual := docs.Page(t, "settings.md")
 	serve, _, _ := root.Find([]string{"serve"})
 	serve.Flags().VisitAll(func(flag *pflag.Flag) {
-		if !bytes.Contains(manual, []byte("`--"+flag.Name+"`")) {
+		if !strings.Contains(manual, "`--"+flag.Name+"`") {
 			t.Errorf("--%s is missing", flag.Name)
 		}
 	})

@@ -2,59 +2,30 @@ package main
 
 import (
 	"context"
-	"encoding/json"
-	"fmt"
 	"os"
 	"os/exec"
 	"path/filepath"
-	"regexp"
 	"strconv"
 	"strings"
 	"testing"
 
-	client "github.com/duovar/duovar/clients/go"
+	sdk "github.com/duovar/duovar/clients/go"
+	"github.com/duovar/duovar/test/docs"
 )
 
-func succeed(t *testing.T, err error) {
+// playFolder runs a server on a data folder, and connects a player to it.
+func playFolder(t *testing.T, data string) (*exec.Cmd, *sdk.Client) {
 	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
-}
-
-// launch starts a command that prints JSON, decodes its first line into first, and returns the rest.
-func launch(t *testing.T, cmd *exec.Cmd, first any) *json.Decoder {
-	t.Helper()
-	out, err := cmd.StdoutPipe()
-	succeed(t, err)
-	cmd.Stderr = t.Output()
-	succeed(t, cmd.Start())
-	t.Cleanup(func() { _ = cmd.Wait() })
-	lines := json.NewDecoder(out)
-	succeed(t, lines.Decode(first))
-	return lines
-}
-
-// serveFolder runs a server on a data folder, and returns it with its URL.
-func serveFolder(t *testing.T, data, listen string) (*exec.Cmd, string) {
-	t.Helper()
-	cmd := duovar(t, "serve", "--listen", listen, "--nats-listen", "127.0.0.1:0", "--data", data, "--json")
+	cmd := serveOnFreePorts(t, "--data", data, "--json")
 	var addresses struct{ WS string }
 	launch(t, cmd, &addresses)
-	return cmd, addresses.WS
-}
-
-// playFolder also connects a player.
-func playFolder(t *testing.T, data string) (*exec.Cmd, *client.Client) {
-	t.Helper()
-	cmd, url := serveFolder(t, data, "127.0.0.1:0")
-	player, err := client.Dial(t.Context(), url, "game")
+	player, err := sdk.Dial(t.Context(), addresses.WS, "game")
 	succeed(t, err)
 	t.Cleanup(player.Disconnect)
 	return cmd, player
 }
 
-func count(ctx context.Context, player *client.Client, by int) (int, error) {
+func count(ctx context.Context, player *sdk.Client, by int) (int, error) {
 	sum, err := player.Add(ctx, "shared.count", by)
 	if err != nil {
 		return 0, err
@@ -88,13 +59,6 @@ func TestWhatWasAcknowledgedSurvivesKills(t *testing.T) {
 	}
 }
 
-// example returns the lines of the first block in a language on a page of the docs.
-func example(t *testing.T, page, language string) string {
-	text, err := os.ReadFile(filepath.Join("../../docs", page))
-	succeed(t, err)
-	return string(regexp.MustCompile(fmt.Sprintf("(?s)```%s\n(.*?)\n```", language)).FindSubmatch(text)[1])
-}
-
 func TestTheDocsBackupAndRestore(t *testing.T) {
 	home := t.TempDir()
 	run := func(line string, code int, words string) {
@@ -103,7 +67,7 @@ func TestTheDocsBackupAndRestore(t *testing.T) {
 		cmd.Dir = home
 		expectExit(t, cmd, code, words)
 	}
-	save, restore, _ := strings.Cut(example(t, "storage.md", "sh"), "\n")
+	save, restore, _ := strings.Cut(docs.Examples(t, "storage.md", "sh")[0], "\n")
 	run(save, 1, "no duovar is running")
 	_, player := playFolder(t, filepath.Join(home, "duovar-data"))
 	_, err := count(t.Context(), player, 7)

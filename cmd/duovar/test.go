@@ -98,7 +98,7 @@ func (f *testFlags) run(cmd *cobra.Command, args []string) (err error) {
 	if f.junit != "" {
 		var xml []byte
 		if xml, err = script.JUnit(results); err == nil {
-			err = os.WriteFile(f.junit, xml, 0o644) //nolint:gosec // a report, for CI to read
+			err = os.WriteFile(f.junit, xml, 0o644)
 		}
 	}
 	if failed > 0 {

@@ -8,18 +8,15 @@ import (
 	"testing"
 
 	"github.com/duovar/duovar/duovartest"
+	"github.com/duovar/duovar/test/docs"
 )
 
 func TestTestAndSimulate(t *testing.T) {
 	dir := t.TempDir()
 	wrong, report := filepath.Join(dir, "wrong.duo"), filepath.Join(dir, "report.xml")
-	if err := os.WriteFile(wrong, []byte("players ann\nann queues\nann gets offer\n"), 0o600); err != nil {
-		t.Fatal(err)
-	}
+	succeed(t, os.WriteFile(wrong, []byte("players ann\nann queues\nann gets offer\n"), 0o600))
 	right, err := filepath.Abs("../../docs/scenarios/pairing.duo")
-	if err != nil {
-		t.Fatal(err)
-	}
+	succeed(t, err)
 	for _, c := range []struct {
 		args []string
 		exit int
@@ -42,9 +39,7 @@ func TestTestAndSimulate(t *testing.T) {
 
 func TestTestNeverPassesOnNothing(t *testing.T) {
 	server, arena := duovartest.Start(t), filepath.Join(t.TempDir(), "arena.duo")
-	if err := os.WriteFile(arena, []byte(blocksOf(t, "testing.md", "duo")[0]), 0o600); err != nil {
-		t.Fatal(err)
-	}
+	succeed(t, os.WriteFile(arena, []byte(docs.Examples(t, "testing.md", "duo")[0]), 0o600))
 	expectExit(t, duovar(t, "test", t.TempDir()), 1, "holds no .duo file")
 	expectExit(t, duovar(t, "test", "--url", server.URL, arena), 1, "nothing was tested")
 
@@ -55,7 +50,7 @@ func TestTestNeverPassesOnNothing(t *testing.T) {
 	cmd.Env = append(cmd.Env, "DUOVAR_TEST_URL="+server.URL)
 	expectExit(t, cmd, 1, "nothing was tested")
 
-	line := regexp.MustCompile(`(?m)^duovar (test --url .*)`).FindStringSubmatch(strings.Join(blocksOf(t, "testing.md", "sh"), ""))[1]
+	line := regexp.MustCompile(`(?m)^duovar (test --url .*)`).FindStringSubmatch(strings.Join(docs.Examples(t, "testing.md", "sh"), "\n"))[1]
 	cmd = duovar(t, strings.Fields(strings.Replace(line, "ws://localhost:7420", server.URL, 1))...)
 	cmd.Dir = "../.."
 	expectExit(t, cmd, 0, "1 passed, 0 failed, 0 skipped")

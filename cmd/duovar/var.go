@@ -14,9 +14,6 @@ import (
 	"github.com/duovar/duovar/internal/terminal"
 )
 
-// varPatience is how long a script waits for a server that goes away in mid-request.
-const varPatience = 15 * time.Second
-
 // varCall is one run of a subcommand of var. Its args follow the game.
 type varCall struct {
 	*sdk.Client
