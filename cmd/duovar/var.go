@@ -115,8 +115,14 @@ func varCommand(use, short string, run func(varCall) error) *cobra.Command {
 // parseKeepingNegatives parses flags, but takes -5 for a number. It hides behind a NUL, which no argument can hold.
 func parseKeepingNegatives(cmd *cobra.Command, args []string) ([]string, error) {
 	negative := regexp.MustCompile(`^-\d`)
+	wantsValue := false
 	for i, arg := range args {
-		args[i] = negative.ReplaceAllString(arg, "\x00$0")
+		if !wantsValue {
+			args[i] = negative.ReplaceAllString(arg, "\x00$0")
+		}
+		name, isFlag := strings.CutPrefix(arg, "--")
+		flag := cmd.Flags().Lookup(name)
+		wantsValue = isFlag && flag != nil && flag.NoOptDefVal == ""
 	}
 	err := cmd.Flags().Parse(args)
 	args = cmd.Flags().Args()
