@@ -57,13 +57,6 @@ func (s *Script) checkField(message any, name string, value any) (err error) {
 	return nil
 }
 
-func (s *Script) checkVariable(name string) error {
-	if parts := strings.Split(name, "."); len(parts) > 2 && parts[0] == "player" {
-		return s.checkPlayer(parts[1])
-	}
-	return nil
-}
-
 func fieldNames(message any) string {
 	var names []string
 	for f := range reflect.TypeOf(message).Elem().Fields() {

@@ -38,7 +38,7 @@ func dialLive(ctx context.Context, base, game string) (*live, error) {
 func (l *live) open(game string) (*websocket.Conn, error) {
 	ctx, cancel := context.WithTimeout(l.ctx, 5*time.Second)
 	defer cancel()
-	conn, _, err := websocket.Dial(ctx, l.base+"/v1/"+url.PathEscape(game), nil) //nolint:bodyclose // Dial closes it
+	conn, _, err := websocket.Dial(ctx, l.base+"/v1/"+url.PathEscape(game), nil)
 	return conn, err
 }
 

@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"unicode/utf8"
 
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
@@ -18,8 +19,7 @@ import (
 
 // Script is a parsed file.
 type Script struct {
-	File string
-
+	file        string
 	players     []string
 	gameServers []string
 	nodes       int
@@ -55,7 +55,7 @@ func Parse(file string, text []byte) (*Script, error) {
 	if err != nil {
 		return nil, fmt.Errorf("%s: %w; save it as UTF-8", file, err)
 	}
-	s := &Script{File: file, nodes: 1, queues: map[string]any{}}
+	s := &Script{file: file, nodes: 1, queues: map[string]any{}}
 	var faults []error
 	last := 1
 	for i, line := range lineEnd.Split(string(text), -1) {
@@ -80,7 +80,7 @@ func (s *Script) parseLine(number int, line string) error {
 	if err != nil || len(words) == 0 {
 		return err
 	}
-	if strings.ToValidUTF8(text, "") != text {
+	if !utf8.ValidString(text) {
 		return errors.New("this is not UTF-8 text; save the file as UTF-8")
 	}
 	next := step{line: number, text: text}
@@ -169,7 +169,7 @@ func (s *Script) parseSetting(kind string, words []string) (err error) {
 // settings writes the script's settings as JSON, which is YAML, for the server's own parser.
 func (s *Script) settings(game string) (*settings.Settings, error) {
 	type object = map[string]any
-	return settings.Parse(s.File, wire.Marshal(object{"games": object{game: object{"queues": s.queues}}, "limits": s.limits}))
+	return settings.Parse(s.file, wire.Marshal(object{"games": object{game: object{"queues": s.queues}}, "limits": s.limits}))
 }
 
 func parseWait(words []string) (func(*run) error, error) {

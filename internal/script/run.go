@@ -90,11 +90,11 @@ func (s *Script) Run(ctx context.Context, options Options) *Result {
 	if options.URL != "" && options.Game != "" && errors.As(err, new(*mismatch)) {
 		err = fmt.Errorf("%w\nhint:     the server's own settings for %s apply, and its queues may differ from the script's", err, options.Game)
 	}
-	result := &Result{File: s.File, Took: time.Since(began), run: r}
+	result := &Result{File: s.file, Took: time.Since(began), run: r}
 	if err != nil {
-		result.Err = fmt.Errorf("%s:%d: %s\n%w", s.File, r.step.line, r.step.text, err)
+		result.Err = fmt.Errorf("%s:%d: %s\n%w", s.file, r.step.line, r.step.text, err)
 		if r.step.line == 0 {
-			result.Err = fmt.Errorf("%s: %w", s.File, err)
+			result.Err = fmt.Errorf("%s: %w", s.file, err)
 		}
 		result.Skipped = errors.As(err, new(notLive))
 	}

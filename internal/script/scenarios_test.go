@@ -10,13 +10,14 @@ import (
 
 	"github.com/duovar/duovar/duovartest"
 	"github.com/duovar/duovar/internal/script"
+	"github.com/duovar/duovar/test/docs"
 )
 
 var update = flag.Bool("update", false, "redraw the diagrams in docs/")
 
-const docs = "../../docs"
+const docsFolder = "../../docs"
 
-func scenario(name string) string { return filepath.Join(docs, "scenarios", name+".duo") }
+func scenario(name string) string { return filepath.Join(docsFolder, "scenarios", name+".duo") }
 
 func glob(t testing.TB, pattern string) []string {
 	t.Helper()
@@ -86,13 +87,10 @@ func TestScenariosLive(t *testing.T) {
 	}
 }
 
-var (
-	diagramBlock = regexp.MustCompile("(?s)<!-- scenario: (\\S+) -->\n(\\s*```mermaid\n.*?```\n)?")
-	scriptBlock  = regexp.MustCompile("(?s)```duo\n(.*?)```")
-)
+var diagramBlock = regexp.MustCompile("(?s)<!-- scenario: (\\S+) -->\n(\\s*```mermaid\n.*?```\n)?")
 
 func TestDiagramsInDocs(t *testing.T) {
-	for _, page := range glob(t, filepath.Join(docs, "*.md")) {
+	for _, page := range glob(t, filepath.Join(docsFolder, "*.md")) {
 		text := read(t, page)
 		drawn := diagramBlock.ReplaceAllStringFunc(text, func(block string) string {
 			name := diagramBlock.FindStringSubmatch(block)[1]
@@ -112,11 +110,7 @@ func TestDiagramsInDocs(t *testing.T) {
 }
 
 func TestScriptsInDocs(t *testing.T) {
-	blocks := scriptBlock.FindAllStringSubmatch(read(t, filepath.Join(docs, "testing.md")), -1)
-	if len(blocks) == 0 {
-		t.Fatal("the page has no script")
-	}
-	for _, block := range blocks {
-		mustPass(t, play(t, block[1], script.Options{}))
+	for _, text := range docs.Examples(t, "testing.md", "duo") {
+		mustPass(t, play(t, text, script.Options{}))
 	}
 }

@@ -3,6 +3,7 @@ package script
 import (
 	"errors"
 	"fmt"
+	"regexp"
 	"strings"
 	"time"
 
@@ -42,6 +43,31 @@ func (s *Script) parseVar(words []string) (func(*run) error, error) {
 		}
 		return err
 	}, errors.Join(err, s.checkPossible(name))
+}
+
+// Any name can be absent, so a misspelt one would pass.
+
+var variableName = regexp.MustCompile(`^(online|shared\..+|queue\.([^.]+)\.(next_ticket|length|last)|` +
+	`player\.[^.]+\.(beat|data\..+)|match\.M\d+\.(handshake|data\..+)|lobby\.R\d+|room\.\d+)$`)
+
+// checkPossible refuses a name that no variable can have.
+func (s *Script) checkPossible(name string) error {
+	parts := variableName.FindStringSubmatch(name)
+	if parts == nil {
+		return fmt.Errorf("no variable can be named %q; names are like online, shared.NAME, queue.Q.length, queue.Q.last, queue.Q.next_ticket, "+
+			"player.ann.beat, player.ann.data.NAME, match.M1.handshake, match.M1.data.NAME and lobby.R1", name)
+	}
+	if queue := parts[2]; queue != "" {
+		s.useQueue(queue)
+	}
+	return s.checkVariable(name)
+}
+
+func (s *Script) checkVariable(name string) error {
+	if parts := strings.Split(name, "."); len(parts) > 2 && parts[0] == "player" {
+		return s.checkPlayer(parts[1])
+	}
+	return nil
 }
 
 func isBeat(name string) bool {

@@ -11,14 +11,12 @@ import (
 // gameServerCapacity is enough for all, so that a lack of rooms is never a reason to wait.
 const gameServerCapacity = 20
 
-var gameServerNames = []string{"east", "west"}
-
 // startGameServers starts two, if a queue needs them. Each plays a match for a few seconds.
 func (s *sim) startGameServers() {
 	if !slices.ContainsFunc(queues, func(name string) bool { return s.queue(name).HandOff }) {
 		return
 	}
-	for _, name := range gameServerNames {
+	for _, name := range []string{"east", "west"} {
 		g := s.NewGameServer(game, name)
 		g.Told = func(e *wire.MatchEvent) {
 			s.trace(name, "< %s %s", e.Ev, e.Match)
@@ -38,20 +36,19 @@ func (s *sim) startGameServers() {
 
 // breakGameServer returns what it did and how to undo that.
 func (s *sim) breakGameServer() (what string, undo func()) {
-	i := s.random.IntN(len(s.gameServers))
-	g, name := s.gameServers[i], gameServerNames[i]
+	g := pick(s, s.gameServers...)
 	if s.chance(0.5) {
 		g.Hung = true
-		return name + " hangs", func() { g.Hung = false }
+		return g.Name() + " hangs", func() { g.Hung = false }
 	}
 	g.Die()
-	return name + " dies", func() { g.Start(gameServerCapacity) }
+	return g.Name() + " dies", func() { g.Start(gameServerCapacity) }
 }
 
 // checkRooms fails if a game server runs a match that is not its own, or has lost one that players are still sent to.
 func (s *sim) checkRooms() {
-	for i, g := range s.gameServers {
-		name := gameServerNames[i]
+	for _, g := range s.gameServers {
+		name := g.Name()
 		for _, id := range g.Rooms {
 			if m := s.ledger.matches[id]; m != nil && m.Server != name && s.Now()-m.changedAt > settling {
 				s.broke(OnePlace, "%s still holds a room for %s, which is not its to run", name, id)

@@ -21,7 +21,7 @@ func (s *sim) checkNothingLeft() {
 	// Sessions are kept for minutes, and waiting for them costs as much as all the rest of a run.
 	thorough := s.seed%4 == 0
 	left := s.leftover(thorough)
-	for end := s.Now() + promised; left != "" && s.Now() < end && s.failure == nil; left = s.leftover(thorough) {
+	for end := s.Now() + promised; left != "" && s.Now() < end && s.sound(); left = s.leftover(thorough) {
 		s.pass(step)
 	}
 	if left != "" {

@@ -26,7 +26,7 @@ func inputOf(seat int, turn uint32) string { return strconv.Itoa(seat*1000 + int
 
 func (a *actor) startTurns(delay int) {
 	st := a.seat
-	st.turns = turns{delay: uint32(delay), lost: st.lockstep && st.abandoned[st.index], at: a.sim.Now()} //nolint:gosec // a small setting
+	st.turns = turns{delay: uint32(delay), lost: st.lockstep && st.abandoned[st.index], at: a.sim.Now()}
 	a.submitInputs(st)
 }
 

@@ -121,7 +121,7 @@ func (a *actor) heardInMatch(event wire.Event) {
 	if st == nil {
 		// After lost mail a rematch can come early. It names its match, and is repeated.
 		if name := event.Ev(); name != "beat" && name != "rematch" && a.ending == "" {
-			s.broke(Delivered, "%s got %s outside a match", a.name, event.Ev())
+			s.broke(Delivered, "%s got %s outside a match", a.name, name)
 		}
 		return
 	}

@@ -51,8 +51,11 @@ func (f *Failure) Error() string {
 	return fmt.Sprintf("seed %d, at %.3fs, broke %v: %s", f.Seed, f.At.Seconds(), f.Promise, f.Detail)
 }
 
+// sound reports whether every promise has been kept so far.
+func (s *sim) sound() bool { return s.outcome.Failure == nil }
+
 func (s *sim) broke(promise Promise, format string, args ...any) {
-	if s.failure == nil {
-		s.failure = &Failure{Seed: s.seed, At: s.Now(), Promise: promise, Detail: fmt.Sprintf(format, args...)}
+	if s.sound() {
+		s.outcome.Failure = &Failure{Seed: s.seed, At: s.Now(), Promise: promise, Detail: fmt.Sprintf(format, args...)}
 	}
 }

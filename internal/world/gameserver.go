@@ -33,7 +33,10 @@ func (w *World) NewGameServer(game, name string) *GameServer {
 	return s
 }
 
-func (s *GameServer) inbox() string { return "_INBOX." + s.registration.Server }
+// Name is the one that the server registers under.
+func (s *GameServer) Name() string { return s.registration.Server }
+
+func (s *GameServer) inbox() string { return "_INBOX." + s.Name() }
 
 // Start registers the server, and renews its lease until it dies.
 func (s *GameServer) Start(capacity int) {

@@ -235,8 +235,8 @@ func (c *connection) Closed(code int) {
 	}
 }
 
-// CodeUnreadable marks the error that a Player makes of a frame that is not in the protocol.
-const CodeUnreadable = "unreadable_frame"
+// codeUnreadable marks the error that a Player makes of a frame that is not in the protocol.
+const codeUnreadable = "unreadable_frame"
 
 func decode(binary bool, data []byte) (event wire.Event) {
 	var err error
@@ -246,7 +246,7 @@ func decode(binary bool, data []byte) (event wire.Event) {
 		event, err = wire.Decode(data)
 	}
 	if err != nil {
-		return wire.Errorf(CodeUnreadable, "the server sent %q: %v", data, err)
+		return wire.Errorf(codeUnreadable, "the server sent %q: %v", data, err)
 	}
 	return event
 }

@@ -3,7 +3,6 @@ package script
 import (
 	"fmt"
 	"maps"
-	"regexp"
 	"slices"
 	"strings"
 
@@ -11,25 +10,7 @@ import (
 	"github.com/duovar/duovar/pairing"
 )
 
-// The server makes up any queue that is asked for, and any name can be absent, so a misspelt one would pass.
-
-var variableName = regexp.MustCompile(`^(online|shared\..+|queue\.([^.]+)\.(next_ticket|length|last)|` +
-	`player\.[^.]+\.(beat|data\..+)|match\.M\d+\.(handshake|data\..+)|lobby\.R\d+|room\.\d+)$`)
-
-// checkPossible refuses a name that no variable can have.
-func (s *Script) checkPossible(name string) error {
-	parts := variableName.FindStringSubmatch(name)
-	if parts == nil {
-		return fmt.Errorf("no variable can be named %q; names are like online, shared.NAME, queue.Q.length, queue.Q.last, queue.Q.next_ticket, "+
-			"player.ann.beat, player.ann.data.NAME, match.M1.handshake, match.M1.data.NAME and lobby.R1", name)
-	}
-	if queue := parts[2]; queue != "" {
-		s.useQueue(queue)
-	}
-	return s.checkVariable(name)
-}
-
-// queueUse is a line that names a queue.
+// queueUse is a line that names a queue. The server makes up any that is asked for, so a misspelt one would pass.
 type queueUse struct {
 	step  step
 	queue string
