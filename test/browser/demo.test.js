@@ -1,8 +1,7 @@
 import assert from "node:assert/strict";
 import { after, before, describe, it } from "node:test";
 import { replay } from "../../clients/demo/rules.js";
-import { rig, until } from "../js/rig.js";
-import { startServer } from "../server.js";
+import { ownServer, until } from "../js/rig.js";
 import { skip, startChromium } from "./chromium.js";
 
 const GAME = "four-in-a-row";
@@ -10,9 +9,7 @@ const PHONE = { width: 360, height: 700 };
 
 /** Each test has its own server, since the demo has one queue. */
 async function demo(t) {
-  const server = await startServer();
-  const bots = rig(t, server, GAME);
-  t.after(() => server.stop());
+  const [server, bots] = await ownServer(t, GAME);
   return { server, url: server.http, bots };
 }
 

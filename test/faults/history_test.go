@@ -3,12 +3,10 @@
 package faults
 
 import (
-	"errors"
 	"math/rand/v2"
 	"os"
 	"path/filepath"
 	"slices"
-	"sync"
 	"sync/atomic"
 	"testing"
 	"time"
@@ -62,14 +60,8 @@ func startSeries(t *testing.T, urls ...string) (finish func(admin *nats.Conn)) {
 
 // playOnce ends the match only when both know of it: a player who hears of its end first queues again.
 func playOnce(t *testing.T, players []*duovar.Client) (string, error) {
-	var matches [2]*duovar.Match
-	var failures [2]error
-	var queueing sync.WaitGroup
-	for i, player := range players {
-		queueing.Go(func() { matches[i], failures[i] = player.Queue(t.Context()) })
-	}
-	queueing.Wait()
-	if err := errors.Join(failures[:]...); err != nil {
+	matches, err := queueBoth(t.Context(), players[0], players[1])
+	if err != nil {
 		return "", err
 	}
 	if err := matches[0].Leave(t.Context()); err != nil {

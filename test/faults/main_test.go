@@ -3,6 +3,8 @@
 package faults
 
 import (
+	"context"
+	"errors"
 	"flag"
 	"fmt"
 	"os"
@@ -88,6 +90,13 @@ func dial(t *testing.T, url, game string, with ...duovar.Option) (*duovar.Client
 	return client, err
 }
 
+func dialOne(t *testing.T, url, game string) *duovar.Client {
+	t.Helper()
+	client, err := dial(t, url, game)
+	check(t, err)
+	return client
+}
+
 // dialAll connects players to the servers in turn. They turn to others if theirs fails.
 func dialAll(t *testing.T, count int, urls []string, game string, others ...string) []*duovar.Client {
 	t.Helper()
@@ -97,4 +106,15 @@ func dialAll(t *testing.T, count int, urls []string, game string, others ...stri
 		return err
 	})
 	return clients
+}
+
+// queueBoth has two players queue at once, and returns each one's match.
+func queueBoth(ctx context.Context, a, b *duovar.Client) (matches [2]*duovar.Match, _ error) {
+	var failures [2]error
+	var queueing sync.WaitGroup
+	for i, player := range []*duovar.Client{a, b} {
+		queueing.Go(func() { matches[i], failures[i] = player.Queue(ctx) })
+	}
+	queueing.Wait()
+	return matches, errors.Join(failures[:]...)
 }

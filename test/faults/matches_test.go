@@ -56,7 +56,7 @@ func TestAServerStoppedForTwentySecondsBlamesNobody(t *testing.T) {
 	server, _ := serveAlone(t)
 	f := startTraffic(t, sized(5, 200), server.url())
 	line := joinLine(t, 1, server.url())
-	host := dialAll(t, 1, []string{server.url()}, "rooms")[0]
+	host := dialOne(t, server.url(), "rooms")
 	room, err := host.CreateRoom(t.Context(), duovar.WithSize(3))
 	check(t, err)
 
@@ -66,7 +66,7 @@ func TestAServerStoppedForTwentySecondsBlamesNobody(t *testing.T) {
 		server.thaw()
 	})
 	line.expectSameTickets()
-	_, err = dialAll(t, 1, []string{server.url()}, "rooms")[0].JoinRoom(t.Context(), room.Roster().Code)
+	_, err = dialOne(t, server.url(), "rooms").JoinRoom(t.Context(), room.Roster().Code)
 	check(t, err)
 	f.finish()
 }

@@ -8,7 +8,6 @@ import (
 	"testing"
 	"time"
 
-	duovar "github.com/duovar/duovar/clients/go"
 	"github.com/duovar/duovar/internal/natstest"
 )
 
@@ -25,11 +24,8 @@ func queueAtOnce(t *testing.T, s *site) {
 	rounds := sized(30, 1000)
 	for round := range rounds {
 		ctx := patiently(t)
-		var matches [2]*duovar.Match
-		together(t, 2, func(i int) (err error) {
-			matches[i], err = clients[(round+i)%3].Queue(ctx)
-			return err
-		})
+		matches, err := queueBoth(ctx, clients[round%3], clients[(round+1)%3])
+		check(t, err)
 		if a, b := matches[0], matches[1]; a.ID != b.ID || a.Seat == b.Seat || !slices.Equal(a.Players, b.Players) {
 			t.Fatalf("round %d gave two matches: %+v and %+v", round, a, b)
 		}

@@ -4,6 +4,7 @@ package faults
 
 import (
 	"maps"
+	"math"
 	"slices"
 	"testing"
 
@@ -70,6 +71,13 @@ var registers = porcupine.Model{
 	},
 	Init: func() any { return register{} },
 	Step: func(state, in, out any) (bool, any) { return state.(register).step(in.(request), out.(answer)) },
+}
+
+func operation(in request, out answer, call, end int64) porcupine.Operation {
+	if out.maybe {
+		end = math.MaxInt64
+	}
+	return porcupine.Operation{Input: in, Output: out, Call: call, Return: end}
 }
 
 func TestTheModelRejectsBrokenPromises(t *testing.T) {

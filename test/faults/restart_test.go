@@ -130,7 +130,7 @@ func TestAStopSavesPendingWritesFirst(t *testing.T) {
 	})
 	server.stop()
 	server.restart()
-	sum, err := dialAll(t, 1, []string{server.url()}, "writes")[0].Get(ctx, "shared.sum")
+	sum, err := dialOne(t, server.url(), "writes").Get(ctx, "shared.sum")
 	if want := fmt.Sprint(writers * writes); string(sum.Value) != want {
 		t.Errorf("the sum is %s (%v), want %s", sum.Value, err, want)
 	}

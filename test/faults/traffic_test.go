@@ -137,11 +137,8 @@ func (f *traffic) survive(name string, fault func()) {
 	start := time.Now()
 	fault()
 	ctx := patiently(f.t)
-	var matches [2]*duovar.Match
-	together(f.t, 2, func(i int) (err error) {
-		matches[i], err = f.probes[i].Queue(ctx)
-		return err
-	})
+	matches, err := queueBoth(ctx, f.probes[0], f.probes[1])
+	check(f.t, err)
 	paired := time.Since(start)
 	together(f.t, 2, func(i int) error { return matches[i].Leave(ctx) })
 

@@ -6,7 +6,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"math"
 	"math/rand/v2"
 	"path/filepath"
 	"slices"
@@ -28,13 +27,6 @@ const (
 	// Each fault has variables of its own, since the check's cost doubles with each unanswered write to one.
 	variablesPerFault = 3
 )
-
-func operation(in request, out answer, call, end int64) porcupine.Operation {
-	if out.maybe {
-		end = math.MaxInt64
-	}
-	return porcupine.Operation{Input: in, Output: out, Call: call, Return: end}
-}
 
 // recorder is clients who work on the same few variables, and all that they were told.
 type recorder struct {

@@ -1,8 +1,7 @@
 import assert from "node:assert/strict";
 import { rm } from "node:fs/promises";
 import { describe, it } from "node:test";
-import { startServer } from "../server.js";
-import { dataOf, range, recorder, rig, runNode, serve, take, together, until } from "./rig.js";
+import { dataOf, ownServer, range, recorder, rig, runNode, serve, take, together, until } from "./rig.js";
 
 const server = await serve(`
 limits: {messages_per_second: 0, bytes_per_second: 0}
@@ -10,14 +9,6 @@ games:
   brief: {queues: {default: {grace: 2s}}}
   brief line: {queues: {default: {grace: 2s}}}
 `);
-
-/** A server that this test may kill. */
-async function ownServer(t) {
-  const own = await startServer();
-  const players = rig(t, own);
-  t.after(() => own.stop());
-  return [own, players];
-}
 
 /** Answers each number with the next few, and calls `disturb` now and then. Returns what it got. */
 async function rally(match, total, disturb = () => {}) {

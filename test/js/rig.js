@@ -50,9 +50,17 @@ export function rig(t, server, game = t.name) {
   return players;
 }
 
+/** Starts a server for one test alone, which may kill it. Returns it and its rig. */
+export async function ownServer(t, game) {
+  const server = await startServer();
+  const players = rig(t, server, game);
+  t.after(() => server.stop());
+  return [server, players];
+}
+
 /** Waits until `check` gives something truthy, and returns that. */
-export async function until(check, ms = 30_000) {
-  for (const deadline = Date.now() + ms; Date.now() < deadline; await delay(5)) {
+export async function until(check) {
+  for (const deadline = Date.now() + 30_000; Date.now() < deadline; await delay(5)) {
     const result = await check();
     if (result) return result;
   }
@@ -83,7 +91,7 @@ export function runNode(t, source) {
   const flags = [...(globalThis.WebSocket ? [] : ["--experimental-websocket"]), "--input-type=module", "--eval", source];
   const child = spawn(process.execPath, flags, { cwd: `${root}/clients/js`, stdio: ["ignore", "pipe", "inherit"] });
   t.after(() => child.kill("SIGKILL"));
-  const program = { child, output: "", exited: once(child, "close").then(([code]) => code) };
+  const program = { output: "", exited: once(child, "close").then(([code]) => code) };
   child.stdout.on("data", (text) => (program.output += text));
   return program;
 }
