@@ -2,7 +2,8 @@
 import { element } from "./dom.js";
 import { COLUMNS, ROWS, isLegal } from "./rules.js";
 
-const COLOURS = ["red", "yellow"];
+/** By side. */
+export const COLOURS = ["red", "yellow"];
 
 export class Board {
   #root;

@@ -1,5 +1,5 @@
 // One player's table: the five states, the two names, the board and the buttons.
-import { Board } from "./board.js";
+import { Board, COLOURS } from "./board.js";
 import { find, setText } from "./dom.js";
 import { isLegal, replay } from "./rules.js";
 import { forEnd, forError, forPosition, forStatus } from "./words.js";
@@ -181,7 +181,7 @@ export class View {
       const player = find(root, selector);
       const side = (this.#side + index) % 2;
       setText(find(player, ".name"), names[index]);
-      find(player, ".disc").className = `disc ${match ? ["red", "yellow"][side] : ""}`;
+      find(player, ".disc").className = `disc ${match ? COLOURS[side] : ""}`;
       player.classList.toggle("moving", this.#playing && !this.#position.over && this.#position.turn === side);
     });
     const presence = this.#playing && match?.presence[other];
