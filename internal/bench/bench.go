@@ -106,7 +106,7 @@ type run struct {
 // Run runs a workload. Lost or disordered messages are an error, which comes with the result.
 func (w Workload) Run(ctx context.Context, target Target, o Options) (Result, error) {
 	players := cmp.Or(o.Players, w.Players)
-	if err := o.check(players, w.Size); err != nil {
+	if err := w.Check(o); err != nil {
 		return Result{}, err
 	}
 	server, err := usageOf(append([]int{o.PID}, o.MorePIDs...)...)
@@ -135,16 +135,17 @@ func (w Workload) Run(ctx context.Context, target Target, o Options) (Result, er
 	return r.result, err
 }
 
-func (o Options) check(players, size int) error {
-	switch {
-	case players < size || players%size != 0 || players > mostPlayers:
-		return fmt.Errorf("the number of players must be a multiple of %d, up to %d", size, mostPlayers)
+// Check refuses options that the workload cannot run with.
+func (w Workload) Check(o Options) error {
+	switch players := cmp.Or(o.Players, w.Players); {
+	case players < w.Size || players%w.Size != 0 || players > mostPlayers:
+		return fmt.Errorf("for %s, the number of players must be a multiple of %d, up to %d", w.Name, w.Size, mostPlayers)
 	case o.Payload < smallestPayload || o.Payload > largestPayload:
 		return fmt.Errorf("the payload must have %d to %d bytes", smallestPayload, largestPayload)
 	case !(o.Rate >= 0.01 && o.Rate <= 10_000):
 		return errors.New("the rate must be between 0.01 and 10000 messages a second")
 	case o.Duration <= 0 || o.WarmUp < 0:
-		return errors.New("the duration must be above 0, and the warm-up not below it")
+		return errors.New("the duration must be above 0, and the warm-up at least 0")
 	}
 	return nil
 }

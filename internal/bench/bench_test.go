@@ -113,3 +113,18 @@ func FuzzFramesSurviveAnySplit(f *testing.F) {
 		}
 	})
 }
+
+func TestMistakesAreExplained(t *testing.T) {
+	url := duovartest.Start(t, duovartest.Settings(
+		"{limits: {messages_per_second: 0, bytes_per_second: 1000}, listed_games_only: true, games: {g: }}")).URL
+	found, _ := Find([]string{"saturated"})
+	for words, target := range map[string]Duovar{
+		LiftLimits + "): a connection may send 1000 bytes a second": {URL: url, Game: "g"},
+		"refused with forbidden":                                    {URL: url, Game: "unlisted"},
+		"give one server's address":                                 {URL: url + "," + url, Game: "g"},
+	} {
+		if _, err := found[0].Run(t.Context(), target, light(found[0])); !strings.Contains(fmt.Sprint(err), words) {
+			t.Errorf("got %v, want %q", err, words)
+		}
+	}
+}

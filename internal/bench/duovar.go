@@ -9,6 +9,8 @@ import (
 	"strconv"
 	"strings"
 	"sync/atomic"
+
+	"github.com/duovar/duovar/clients/wire"
 )
 
 // Duovar is a server that speaks docs/websocket.md.
@@ -93,8 +95,20 @@ func (p *duovarPlayer) receive(isBinary bool, frame []byte) {
 	case "displaced":
 		p.Text(p.queue).Flush()
 	case "error":
-		p.to.Failed(fmt.Errorf("the server refused a request (for a load test, set its limits messages_per_second and connections_per_address to 0): %s", frame))
+		p.to.Failed(refusal(frame))
 	}
+}
+
+// LiftLimits says how to prepare a server.
+const LiftLimits = "for a load test, set its limits messages_per_second, bytes_per_second and connections_per_address to 0"
+
+func refusal(frame []byte) error {
+	var why wire.Error
+	_ = wire.Unmarshal(frame, &why) // which then has no message
+	if why.Code == wire.CodeRateLimited || why.Code == wire.CodeTooMany {
+		return fmt.Errorf("the server refused (%s): %s", LiftLimits, why.Message)
+	}
+	return fmt.Errorf("the server refused with %s: %s", why.Code, why.Message)
 }
 
 // field finds a plain value in compact JSON. A real decoder would cost more than the server's whole relay.

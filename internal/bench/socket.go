@@ -8,6 +8,7 @@ import (
 	"io"
 	"net"
 	"net/http"
+	"strings"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -47,6 +48,9 @@ var (
 
 // Dial opens a socket. Call Listen next.
 func Dial(ctx context.Context, url string) (*Socket, error) {
+	if !strings.HasPrefix(url, "ws://") && !strings.HasPrefix(url, "wss://") || strings.Count(url, "://") > 1 {
+		return nil, fmt.Errorf("give one server's address, like ws://127.0.0.1:7420, not %q", url)
+	}
 	conn, early, _, err := dialer.Dial(ctx, url)
 	if err != nil {
 		return nil, fmt.Errorf("connecting to %s: %w", url, err)

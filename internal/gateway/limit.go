@@ -47,8 +47,11 @@ func (s *Session) admit(r *request) bool {
 		s.bytes.spend(now, len(r.frame), limits.BytesPerSecond, time.Second)
 		return true
 	}
-	err := wire.Errorf(wire.CodeRateLimited, "a connection may send %d frames and %d bytes a second: slow down",
-		limits.MessagesPerSecond, limits.BytesPerSecond)
+	most, unit := limits.MessagesPerSecond, "frames"
+	if s.bytes > s.frames {
+		most, unit = limits.BytesPerSecond, "bytes"
+	}
+	err := wire.Errorf(wire.CodeRateLimited, "a connection may send %d %s a second: slow down", most, unit)
 	err.RetryMS = wait.Milliseconds() + 1
 	s.refuse(&r.Request, err)
 	s.g.floods.spend(s, 1, floodFactor*limits.MessagesPerSecond, time.Second)
