@@ -84,25 +84,27 @@ func javaScript(ctx context.Context) {
 	t := table{title: "The JavaScript client, in Node", columns: breadthColumns}
 	for _, f := range features {
 		for _, size := range f.sizes {
-			t.row(ctx, fmt.Sprintf(f.name+": JavaScript", size), func(ctx context.Context) string {
-				s := setup{settings: unlimited}.start(ctx)
-				if f.scene != nil {
-					f.scene(caller{ctx: ctx, server: s, size: size})
-				}
-				cpu := func() float64 {
-					times := must(must(process.NewProcess(int32(s.pid))).Times())
-					return times.User + times.System
-				}
-				o := lasting(brief, 0)
-				node := launch(ctx, "node", source+"/test/speed/client.js", s.WS, game, f.name, strconv.Itoa(size), strconv.Itoa(f.callers), fmt.Sprint(o.Duration.Milliseconds()))
-				return oneThenMany(f.callers, func(int) (r bench.Result) {
-					node.read(&r)
-					before := cpu()
-					node.read(&r)
-					r.Server.MicrosEach = (cpu() - before) * 1e6 / float64(r.Count)
-					return r
+			for _, through := range []string{"WebSocket", "TLS"} {
+				t.row(ctx, fmt.Sprintf(f.name+": JavaScript, %s", size, through), func(ctx context.Context) string {
+					s := setup{settings: unlimited, tls: through == "TLS"}.start(ctx)
+					if f.scene != nil {
+						f.scene(caller{ctx: ctx, server: s, size: size})
+					}
+					cpu := func() float64 {
+						times := must(must(process.NewProcess(int32(s.pid))).Times())
+						return times.User + times.System
+					}
+					o := lasting(brief, 0)
+					node := launch(ctx, "node", source+"/test/speed/client.js", s.WS, game, f.name, strconv.Itoa(size), strconv.Itoa(f.callers), fmt.Sprint(o.Duration.Milliseconds()))
+					return oneThenMany(f.callers, func(int) (r bench.Result) {
+						node.read(&r)
+						before := cpu()
+						node.read(&r)
+						r.Server.MicrosEach = (cpu() - before) * 1e6 / float64(r.Count)
+						return r
+					})
 				})
-			})
+			}
 		}
 	}
 }
@@ -137,6 +139,10 @@ func plainProtocols(ctx context.Context) {
 			})
 		}
 	}
+	t.row(ctx, "pair two projects: Scratch", func(ctx context.Context) string {
+		s := setup{settings: unlimited}.start(ctx)
+		return repeat(ctx, s, many, func(caller int) bench.Step { return pairProjects(ctx, s, caller) })
+	})
 }
 
 func commandLine(ctx context.Context) {

@@ -67,6 +67,15 @@ const features = {
   async "lobby of %d rooms"({ client }) {
     return () => expect(client.rooms());
   },
+  async "live lobby: a room comes and goes, for %d watching"({ client }) {
+    let changed = () => {};
+    await each(await clients(size), (watcher) => watcher.watch("lobby.", () => changed()));
+    const seen = (left = size) => new Promise((resolve) => (changed = () => --left || resolve()));
+    return async () => {
+      const [, room] = await Promise.all([seen(), client.create()]);
+      await Promise.all([seen(), room.leave()]);
+    };
+  },
   async "pair by rating, past %d who wait"({ client, value }) {
     const players = [client, await dial()];
     return async () => leaveAll(await pairAll(players, { queue: "ranked", rating: 100 * value }));
@@ -74,13 +83,13 @@ const features = {
   async "hand off a table of %d"({ client, name, value }) {
     const players = [client, ...(await clients(size - 1))];
     return async () => {
-      const matches = await pairAll(players, { queue: "hosted", value });
+      const matches = await pairAll(players, { queue: "hosted", value, size });
       await client.set(name, matches[0].server.token);
       await each(matches, (match) => match.ended);
     };
   },
   async "resume at a table of %d"({ client, value }) {
-    const [{ id }] = await pairAll([client, ...(await clients(size - 1))], { value });
+    const [{ id }] = await pairAll([client, ...(await clients(size - 1))], { value, size });
     // As after a reload, the new connection takes over from the old.
     return async () => assert.equal((await (await dial({ token: client.token })).pair({ value })).id, id);
   },

@@ -35,9 +35,10 @@ var features = []struct {
 	{"private room of %d", []int{2, 16}, 8, nil, caller.room},
 	{"merge two rooms into a table of %d", []int{4, 16}, 8, nil, caller.merge},
 	{"lobby of %d rooms", []int{10, 500}, 4, caller.openRooms, caller.lobby},
+	{"live lobby: a room comes and goes, for %d watching", []int{1, 200}, 1, nil, caller.liveLobby},
 	{"pair by rating, past %d who wait", []int{0, 500}, many, caller.unsuited, caller.rated},
-	{"hand off a table of %d", []int{2}, many, caller.gameServer, caller.handOff},
-	{"resume at a table of %d", []int{2}, many, nil, caller.resume},
+	{"hand off a table of %d", []int{2, 16}, 8, caller.gameServer, caller.handOff},
+	{"resume at a table of %d", []int{2, 16}, 8, nil, caller.resume},
 }
 
 // caller prepares one loop of a feature, with as many players as that takes.
@@ -84,7 +85,7 @@ func (c caller) data() json.RawMessage { return json.RawMessage(text(c.size)) }
 func (c caller) match(clients []*duovar.Client) []*duovar.Match {
 	matches := make([]*duovar.Match, len(clients))
 	check(together(len(clients), func(i int) (err error) {
-		matches[i], err = clients[i].Queue(c.ctx, c.own())
+		matches[i], err = clients[i].Queue(c.ctx, duovar.WithSize(len(clients)), c.own())
 		return err
 	}))
 	return matches
@@ -202,6 +203,27 @@ func (c caller) lobby() bench.Step {
 	return func(ctx context.Context) error { return expect(c.size, client.Rooms(ctx)) }
 }
 
+func (c caller) liveLobby() bench.Step {
+	host := c.clients(1)[0]
+	var watchers []*duovar.Watcher
+	for _, client := range c.clients(c.size) {
+		watchers = append(watchers, must(client.Watch(c.ctx, "lobby.")))
+	}
+	seen := func(ctx context.Context) (err error) {
+		for i := 0; i < c.size && err == nil; i++ {
+			_, err = watchers[i].Next(ctx)
+		}
+		return err
+	}
+	return func(ctx context.Context) error {
+		room, err := host.CreateRoom(ctx)
+		if err != nil {
+			return err
+		}
+		return errors.Join(seen(ctx), room.Leave(ctx), seen(ctx))
+	}
+}
+
 // unsuited fills the line with players whose ratings are far from everyone's.
 func (c caller) unsuited() {
 	for i, client := range c.clients(c.size) {
@@ -244,7 +266,7 @@ func (c caller) handOff() bench.Step {
 	return func(ctx context.Context) error {
 		matches := make([]*duovar.Match, c.size)
 		if err := together(c.size, func(i int) (err error) {
-			matches[i], err = clients[i].Queue(ctx, duovar.WithQueue("hosted"), c.own())
+			matches[i], err = clients[i].Queue(ctx, duovar.WithQueue("hosted"), duovar.WithSize(c.size), c.own())
 			return err
 		}); err != nil {
 			return err

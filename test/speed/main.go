@@ -24,7 +24,7 @@ import (
 var (
 	pattern = flag.String("rows", "", "measure only the rows whose names match this `regexp`")
 	pace    = flag.Float64("pace", 1, "multiplies the length of each measurement")
-	limit   = flag.Duration("limit", 8*time.Minute, "give up after this long, not counting churn")
+	limit   = flag.Duration("limit", 15*time.Minute, "give up after this long, not counting churn")
 	parts   = map[string]func(context.Context){"neighbours": neighbours, "growth": growth, "breadth": breadth, "churn": churn}
 
 	failures int

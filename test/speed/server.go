@@ -61,6 +61,7 @@ func prepare(ctx context.Context) {
 	certificate := write("cert.pem", string(pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: signed})))
 	write("key.pem", string(pem.EncodeToMemory(&pem.Block{Type: "PRIVATE KEY", Bytes: must(x509.MarshalPKCS8PrivateKey(key))})))
 	check(os.Setenv("SSL_CERT_FILE", certificate))
+	check(os.Setenv("NODE_EXTRA_CA_CERTS", certificate))
 }
 
 func write(name, text string) (path string) {
