@@ -14,13 +14,6 @@ import (
 	"github.com/duovar/duovar/clients/wire"
 )
 
-// The headers with which a pair of NATS subjects stands in for a WebSocket.
-const (
-	binaryHeader = "Duovar-Binary"
-	closeHeader  = "Duovar-Close"
-	seqHeader    = "Duovar-Seq"
-)
-
 // bot is a socket over NATS.
 type bot struct {
 	conn *nats.Conn
@@ -79,18 +72,18 @@ func (b *bot) read(ctx context.Context) (bool, []byte, error) {
 	if err != nil {
 		return false, nil, err
 	}
-	if code, err := strconv.Atoi(msg.Header.Get(closeHeader)); err == nil {
+	if code, err := strconv.Atoi(msg.Header.Get(wire.CloseHeader)); err == nil {
 		return false, nil, &closeError{code, string(msg.Data)}
 	}
-	if b.received++; msg.Header.Get(seqHeader) != strconv.FormatUint(b.received, 10) {
+	if b.received++; msg.Header.Get(wire.SeqHeader) != strconv.FormatUint(b.received, 10) {
 		return false, nil, fmt.Errorf("NATS lost frame %d", b.received)
 	}
-	return msg.Header.Get(binaryHeader) == "1", msg.Data, nil
+	return msg.Header.Get(wire.BinaryHeader) == "1", msg.Data, nil
 }
 
 func (b *bot) write(_ context.Context, binary bool, frame []byte) error {
 	if binary {
-		return b.publish(nats.Header{binaryHeader: {"1"}}, frame)
+		return b.publish(nats.Header{wire.BinaryHeader: {"1"}}, frame)
 	}
 	return b.publish(nats.Header{}, frame)
 }
@@ -99,7 +92,7 @@ func (b *bot) publish(header nats.Header, frame []byte) error {
 	b.mu.Lock()
 	defer b.mu.Unlock()
 	b.sent++
-	header.Set(seqHeader, strconv.FormatUint(b.sent, 10))
+	header.Set(wire.SeqHeader, strconv.FormatUint(b.sent, 10))
 	return b.conn.PublishMsg(&nats.Msg{Subject: b.in, Header: header, Data: frame})
 }
 
@@ -108,7 +101,7 @@ func (b *bot) close(leave bool) {
 	if leave {
 		code = wire.CloseLeave
 	}
-	_ = b.publish(nats.Header{closeHeader: {strconv.Itoa(code)}}, nil)
+	_ = b.publish(nats.Header{wire.CloseHeader: {strconv.Itoa(code)}}, nil)
 	_ = b.out.Unsubscribe()
 	if leave {
 		_ = b.conn.FlushTimeout(goodbyeWait)

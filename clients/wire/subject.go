@@ -11,6 +11,13 @@ const (
 	PrivateRoot = "duovar-admin"
 )
 
+// The headers with which a pair of NATS subjects stands in for a WebSocket.
+const (
+	BinaryHeader = "Duovar-Binary"
+	CloseHeader  = "Duovar-Close"
+	SeqHeader    = "Duovar-Seq"
+)
+
 // Subject returns root.GAME.rest, where rest is already a valid subject.
 func Subject(root, game, rest string) string { return root + "." + EscapeToken(game) + "." + rest }
 

@@ -16,8 +16,7 @@ func init() {
 	command := &cobra.Command{
 		Use:   "bench [WORKLOAD...]",
 		Short: "Put a server under load and measure it",
-		Long: "Put a server of your own under load and measure it. In its settings, set the limits\n" +
-			"messages_per_second and connections_per_address to 0.\n\n" +
+		Long: "Put a server of your own under load and measure it. Its defaults would refuse that:\n" + bench.LiftLimits + ".\n\n" +
 			"Workloads (default: new open saturated paced):\n" + bench.Describe(),
 		RunE: func(cmd *cobra.Command, names []string) error {
 			if len(names) == 0 {
@@ -26,6 +25,11 @@ func init() {
 			workloads, err := bench.Find(names)
 			if err != nil {
 				return err
+			}
+			for _, w := range workloads {
+				if err := w.Check(options); err != nil {
+					return err
+				}
 			}
 			options.Progress = func(text string) { cmd.PrintErrln(text) }
 			for _, w := range workloads {

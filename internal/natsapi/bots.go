@@ -14,13 +14,6 @@ import (
 	"github.com/duovar/duovar/internal/mailbox"
 )
 
-// The headers that stand in for WebSocket's framing.
-const (
-	binaryHeader = "Duovar-Binary"
-	closeHeader  = "Duovar-Close"
-	seqHeader    = "Duovar-Seq"
-)
-
 const (
 	// Silence is how long a bot may send nothing before its session is closed. NATS does not tell of a client that died.
 	Silence = 30 * time.Second
@@ -91,9 +84,9 @@ func ServeBots(ctx context.Context, conn *nats.Conn, g *gateway.Gateway) error {
 func (all *bots) receive(m *nats.Msg) {
 	defer all.reap(m.Subject)
 	all.reap(m.Subject)
-	b, seq := all.open[m.Subject], m.Header.Get(seqHeader)
+	b, seq := all.open[m.Subject], m.Header.Get(wire.SeqHeader)
 
-	if code := m.Header.Get(closeHeader); code != "" {
+	if code := m.Header.Get(wire.CloseHeader); code != "" {
 		if b != nil {
 			b.hungUp(code)
 		}
@@ -116,7 +109,7 @@ func (all *bots) receive(m *nats.Msg) {
 		b.box.Write(false, wire.Encode(errTooLarge))
 		b.close(wire.CloseTooLarge, errTooLarge.Message)
 	case b.session != nil || all.admit(b, m.Subject):
-		b.session.Receive(m.Header.Get(binaryHeader) == "1", m.Data)
+		b.session.Receive(m.Header.Get(wire.BinaryHeader) == "1", m.Data)
 		b.session.Flush()
 	}
 }
@@ -188,12 +181,12 @@ func (b *bot) publish() bool {
 	for _, frame := range mail.Frames {
 		header := nats.Header{}
 		if frame.Binary {
-			header.Set(binaryHeader, "1")
+			header.Set(wire.BinaryHeader, "1")
 		}
 		b.send(header, frame.Data)
 	}
 	if b.closed = mail.Code; mail.Code != 0 {
-		b.send(nats.Header{closeHeader: {strconv.Itoa(mail.Code)}}, []byte(mail.Reason))
+		b.send(nats.Header{wire.CloseHeader: {strconv.Itoa(mail.Code)}}, []byte(mail.Reason))
 	}
 	return mail.Code != 0
 }
@@ -201,6 +194,6 @@ func (b *bot) publish() bool {
 // send ignores a failure, which the next frame's number reveals to the bot.
 func (b *bot) send(header nats.Header, data []byte) {
 	b.sent++
-	header.Set(seqHeader, strconv.FormatUint(b.sent, 10))
+	header.Set(wire.SeqHeader, strconv.FormatUint(b.sent, 10))
 	_ = b.conn.PublishMsg(&nats.Msg{Subject: b.out, Header: header, Data: data})
 }
