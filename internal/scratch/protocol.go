@@ -7,7 +7,6 @@
 package scratch
 
 import (
-	"bytes"
 	"math"
 	"regexp"
 	"strconv"
@@ -44,36 +43,6 @@ var Prefixes = []string{"☁ ", ":cloud: "}
 
 var validUser = regexp.MustCompile(`^[A-Za-z0-9_-]{1,20}$`)
 
-// message is one line from a client.
-type message struct {
-	Method  string   `json:"method"`
-	Project wire.Raw `json:"project_id"`
-	User    wire.Raw `json:"user"`
-	Name    string   `json:"name"`
-	Value   wire.Raw `json:"value"`
-}
-
-// parse passes a frame's messages to handle until that returns false, and reports whether they were JSON objects.
-func parse(frame []byte, handle func(*message) bool) bool {
-	var m message
-	if wire.Unmarshal(frame, &m) == nil {
-		handle(&m)
-		return true
-	}
-	for line := range bytes.Lines(frame) {
-		if len(bytes.TrimSpace(line)) == 0 {
-			continue
-		}
-		if m = (message{}); wire.Unmarshal(line, &m) != nil {
-			return false
-		}
-		if !handle(&m) {
-			break
-		}
-	}
-	return true
-}
-
 // text returns the content of a JSON string or the spelling of a JSON number.
 func text(value wire.Raw) (string, bool) {
 	switch value.Kind() {
@@ -102,7 +71,12 @@ func validValue(value wire.Raw) bool {
 }
 
 func digits(s string) bool {
-	return !strings.ContainsFunc(s, func(r rune) bool { return r < '0' || r > '9' })
+	for i := range len(s) {
+		if s[i] < '0' || s[i] > '9' {
+			return false
+		}
+	}
+	return true
 }
 
 // checkName refuses what cannot be the name of a cloud variable.
