@@ -14,10 +14,11 @@ import (
 )
 
 const (
-	// Room is left for one interval's garbage, within these percentages of the live data, and never less than minRoom.
-	interval               = time.Second
-	minPercent, maxPercent = 20, 800
-	minRoom                = 6 << 20
+	// Room is left for one interval's garbage: at least minRoom and minPercent of the live data,
+	// and at most rushRoom or, if that is more, as much as the live data.
+	interval          = time.Second
+	minPercent        = 20
+	minRoom, rushRoom = 6 << 20, 128 << 20
 )
 
 // Pace sets the collector's target until ctx ends. It leaves alone an operator's own GOGC.
@@ -45,6 +46,6 @@ func Pace(ctx context.Context) {
 
 // plan returns the collector's percentage, and whether a rush has left memory behind.
 func plan(garbage, live, held uint64) (percent int, release bool) {
-	room := max(min(garbage, live*maxPercent/100), live*minPercent/100, minRoom)
+	room := max(min(garbage, max(live, rushRoom)), live*minPercent/100, minRoom)
 	return int(100 * room / max(live, minRoom)), garbage <= room && held > live+2*room
 }

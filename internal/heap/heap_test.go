@@ -11,7 +11,8 @@ func TestPlan(t *testing.T) {
 		release             bool
 	}{
 		{"before the first collection", mib, 0, mib, 100, false},
-		{"a rush", 400 * mib, 40 * mib, 200 * mib, maxPercent, false},
+		{"a rush", 400 * mib, 40 * mib, 200 * mib, 320, false},
+		{"a rush on a large heap", 900 * mib, 500 * mib, 900 * mib, 100, false},
 		{"just after it", mib, 40 * mib, 100 * mib, minPercent, true},
 		{"settled", mib, 40 * mib, 50 * mib, minPercent, false},
 		{"steady play", 10 * mib, 40 * mib, 55 * mib, 25, false},
