@@ -50,9 +50,12 @@ func (s *Session) retireBeat() {
 
 func (s *Session) publishBeat(v *wire.Var) {
 	v.Name = beatName(s.who.Player)
-	frame := wire.Encode(v)
-	s.g.publish(wire.VarSubject(wire.PublicRoot, s.game.name, v.Name), frame)
-	s.g.changed(s.game, link.Var{Name: v.Name, Frame: frame})
+	if subject := wire.VarSubject(wire.PublicRoot, s.game.name, v.Name); s.g.config.Audience.MayHear(subject) {
+		s.g.publish(subject, wire.Encode(v))
+	}
+	if s.game.beatWatches > 0 {
+		s.g.changed(s.game, link.Var{Name: v.Name, Frame: wire.Encode(v)})
+	}
 }
 
 // judge passes on a change of presence: to the other seats at once, and to the owner for its deadlines.

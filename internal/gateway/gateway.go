@@ -26,6 +26,7 @@ type Config struct {
 	Settings *settings.Settings
 	Now      func() time.Time
 	Seed     [32]byte
+	Audience link.Audience
 	// Wake, if set, is called under the lock when Outbox has something. It must not block.
 	Wake func()
 	// Follow, if set, subscribes to a subject and passes what arrives to Deliver.

@@ -34,3 +34,9 @@ const (
 	// PacketBytes is the size at which a packet is closed. With its last item it stays under NATS's default 1 MiB.
 	PacketBytes = 256 << 10
 )
+
+// Audience knows which subjects have subscribers, so that nothing is announced to nobody. Nil knows nothing.
+type Audience func(subject string) bool
+
+// MayHear reports whether a subject may have a subscriber.
+func (a Audience) MayHear(subject string) bool { return a == nil || a(subject) }

@@ -140,3 +140,14 @@ func TestOneNodeOfSeveralServesEachRequestAndBot(t *testing.T) {
 	})
 	expect(t, string(await[*wire.OK](b).Value), "20")
 }
+
+func TestANarrowSubscriptionIsEnoughToBeAnnouncedTo(t *testing.T) {
+	server := duovartest.Start(t)
+	admin, watcher := connect(t, server.NATSURL, server.AdminKey), connect(t, server.NATSURL, server.WatchKey)
+	started, beats := subscribe(t, watcher, "duovar.*.match.started"), subscribe(t, watcher, "duovar.chess.var.player.*.beat")
+	a := newBot(t, admin, "a")
+	pair(a, newBot(t, admin, "b"))
+	expect(t, string(next(t, started).Data), `{"ev":"started",…`)
+	a.send(`{"op":"beat","v":2}`)
+	expect(t, string(next(t, beats).Data), `{"ev":"var","name":"player.….beat","value":…}`)
+}

@@ -121,7 +121,7 @@ func (n *Node) start(ctx context.Context) (err error) {
 		return err
 	}
 	n.gateway = gateway.New(gateway.Config{
-		ID: n.id, Settings: n.settings, Now: time.Now, Seed: seed(), Follow: n.follow,
+		ID: n.id, Settings: n.settings, Now: time.Now, Seed: seed(), Follow: n.follow, Audience: n.broker.Heard,
 		Wake: func() { signal(n.wake) },
 	})
 	host, _ := os.Hostname() // only a label

@@ -32,7 +32,7 @@ func (n *Node) own(ctx context.Context, log *journal.Log, store *cloudvar.Store)
 	n.roster.become(Owner, log.Epoch())
 	r := &reign{node: n, log: log, store: store, backups: backup.NewServer(n.broker.Messaging)}
 	r.intents, r.requests = make(chan *nats.Msg, waitingPackets), make(chan *nats.Msg, waitingRequests)
-	r.owner, err = owner.New(store, owner.Config{Epoch: log.Epoch(), Settings: n.settings, Now: time.Now, Seed: seed(), Heard: n.broker.Heard})
+	r.owner, err = owner.New(store, owner.Config{Epoch: log.Epoch(), Settings: n.settings, Now: time.Now, Seed: seed(), Audience: n.broker.Heard})
 	if err != nil {
 		return err
 	}

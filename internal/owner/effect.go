@@ -96,7 +96,7 @@ func matchEvent(name string, m *pairing.Match) *wire.MatchEvent {
 
 func (o *Owner) announceMatch(name string, m *pairing.Match) {
 	event := matchEvent(name, m)
-	if subject := wire.Subject(wire.PublicRoot, m.Game(), "match."+name); o.heard(subject) {
+	if subject := wire.Subject(wire.PublicRoot, m.Game(), "match."+name); o.Audience.MayHear(subject) {
 		o.send(subject, wire.Marshal(event))
 	}
 	o.record(m.Game(), event)

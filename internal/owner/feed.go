@@ -93,7 +93,7 @@ func (o *Owner) announceChanges() {
 			root, count = wire.PublicRoot, &f.public
 		}
 		*count++
-		if subject := wire.VarSubject(root, v.Game, v.Name); o.heard(subject) {
+		if subject := wire.VarSubject(root, v.Game, v.Name); o.Audience.MayHear(subject) {
 			o.send(subject, wire.Encode(&publishedVar{*changeEvent(v), position{o.Epoch, *count}}))
 		}
 		for _, g := range o.gateways {

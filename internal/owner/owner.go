@@ -35,8 +35,7 @@ type Config struct {
 	Settings *settings.Settings
 	Now      func() time.Time
 	Seed     [32]byte
-	// Heard, if set, reports whether a subject may have a subscriber. Nothing is announced to nobody.
-	Heard func(subject string) bool
+	Audience link.Audience
 }
 
 // Batch is the outcome of the steps since the last one. If Commit is set, Packets
@@ -161,8 +160,6 @@ func (o *Owner) Cut() Batch {
 	o.batch, o.size = Batch{Packets: make([]link.Packet, 0, len(batch.Packets))}, 0
 	return batch
 }
-
-func (o *Owner) heard(subject string) bool { return o.Heard == nil || o.Heard(subject) }
 
 // send publishes something once the batch is committed.
 func (o *Owner) send(subject string, data []byte) {
