@@ -30,6 +30,8 @@ type pending struct {
 	blocks bool
 	// reads says that the answer, or the news for others, may be large, and joins that it may reveal a wrong guess.
 	reads, joins bool
+	// places says that it asks for a place, which can be lost in the very words of the last.
+	places bool
 	// id is that of a request for which the gateway itself says ok.
 	id wire.Raw
 	// A page is for one round of one watch.
@@ -123,6 +125,9 @@ func (s *Session) settle(note *link.Note) {
 	}
 	if note.Refusal != "" {
 		s.g.refusals[note.Refusal]++
+	}
+	if p.places {
+		s.notice = "" // the old one may have been repeated since the request went out
 	}
 	if p.joins && note.Refusal == wire.CodeNotFound {
 		s.chargeGuess()

@@ -77,11 +77,13 @@ func (s *Session) finish(note *link.Note) {
 		s.stand(true)
 		s.match = news.Match
 		// One who comes back after the end still gets those messages, if it is known where to go on from.
-		if owed && (s.g.byMatch[news.Match] != nil || s.hello != nil && s.hello.match == news.Match) {
+		// One who never heard that the match began has no use for them.
+		resume := s.resume(news.Match)
+		if owed && !resume.Fresh && (s.g.byMatch[news.Match] != nil || s.hello.match == news.Match) {
 			t := s.g.table(news)
 			t.End(news)
 			s.seat = t.Seat(note.Seat)
-			s.seat.Attach(seated{s}, s.presence, s.resume(t.Match), func(uint32) {})
+			s.seat.Attach(seated{s}, s.presence, resume, func(uint32) {})
 		}
 	}
 	s.ended = true

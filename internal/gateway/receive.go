@@ -156,8 +156,8 @@ func (s *Session) forward(r *request) bool {
 	if len(s.pending) >= maxPending || s.pendingBytes >= maxPendingBytes || s.syncing > 0 && !s.closed || reads && !s.mayRead() {
 		return false
 	}
-	switch r.Op {
-	case wire.OpJoin:
+	joins := r.Op == wire.OpJoin
+	if joins {
 		if s.blocking > 0 {
 			return false // an earlier guess may yet turn out wrong
 		}
@@ -165,8 +165,9 @@ func (s *Session) forward(r *request) bool {
 			s.refuse(&r.Request, err)
 			return true
 		}
-		fallthrough
-	case wire.OpQueue, wire.OpCreate:
+	}
+	places := joins || r.Op == wire.OpQueue || r.Op == wire.OpCreate
+	if places {
 		s.notice = ""
 		if s.ended && s.ending == nil {
 			s.stand(true)
@@ -176,7 +177,7 @@ func (s *Session) forward(r *request) bool {
 	if r.Op == wire.OpLeave || r.Op == wire.OpRematch {
 		in.Parting = s.parting()
 	}
-	s.submit(in, pending{blocks: true, reads: reads, joins: r.Op == wire.OpJoin})
+	s.submit(in, pending{blocks: true, reads: reads, joins: joins, places: places})
 	return true
 }
 

@@ -173,9 +173,10 @@ func (s *sim) committed(changes []cloudvar.Var) {
 		l.revisions[v.Rev], l.latest[v.Name] = v, change{v, s.Now()}
 		switch kind, id, _ := strings.Cut(v.Name, "."); kind {
 		case "_ticket":
-			keep(l.tickets, id, v)
-			if queue, _, _ := strings.Cut(id, "."); v.Deleted() {
-				delete(s.blocked, queue)
+			old := l.tickets[id]
+			// A player who leaves the line may take the only table along, between two looks at it.
+			if keep(l.tickets, id, v); old != nil && (v.Deleted() || len(l.tickets[id].Members) < len(old.Members)) {
+				delete(s.blocked, old.Queue)
 			}
 		case "room":
 			keep(l.rooms, id, v)
