@@ -95,7 +95,9 @@ func (s *Seat) Attach(client Client, presence heartbeat.Presence, resume Resume,
 		s.next = gapAt + 1
 	case resume.Sent != nil:
 		s.next = uint32(min(*resume.Sent, lastSeq)) + 1
-		messages.skipTo(s.next - 1)
+		if !resume.Inherited { // what an earlier page sent may still be owed to someone
+			messages.skipTo(s.next - 1)
+		}
 	case !knows || s.behind:
 		gapAt = min(max(s.Sent, messages.last), lastSeq) + numberingJump
 		s.next = gapAt + 1

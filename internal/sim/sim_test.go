@@ -28,7 +28,7 @@ func TestFixedSeeds(t *testing.T) {
 
 // Each of these once broke a promise, in a way too rare for a script to reach.
 func TestSeedsThatFoundFaults(t *testing.T) {
-	for _, seed := range []uint64{18710, 44144, 44584, 65874, 79533, 85375, 88041, 93776, 94582, 97947, 98742, 206566, 226588, 226717, 230509, 236420} {
+	for _, seed := range []uint64{18710, 44144, 44584, 65874, 79533, 85375, 88041, 93776, 94582, 97947, 98742, 206566, 226588, 226717, 230509, 236420, 256960, 309994} {
 		for _, failure := range sim.Hunt(t.Context(), seed, 1, 1, 1).Failures {
 			explain(t, failure)
 		}
