@@ -44,6 +44,7 @@ type feed struct {
 	sent     uint64             // the change up to which it has been sent or has missed everything
 	missed   map[*variable]bool // whose current values it is owed
 	caughtUp time.Time          // when it was last sent one of those
+	resent   uint64             // how many of those
 
 	pings    *rate.Limiter
 	unponged []uint64 // what the pong to each open ping will prove
@@ -111,6 +112,7 @@ func (h *hub) catchUp(c *client, now time.Time) {
 	for _, v := range slices.SortedFunc(maps.Keys(c.missed), func(a, b *variable) int { return cmp.Compare(a.created, b.created) }) {
 		if delete(c.missed, v); v.value != "" {
 			lines, c.caughtUp = appendLine(lines, v.lineStart, v.value), now
+			c.resent++
 		}
 		if len(lines) >= fullFrame || len(c.missed) == 0 {
 			c.send(lines, now)
@@ -153,5 +155,5 @@ func (c *client) ponged() {
 }
 
 func (c *client) knows(now time.Time) knowledge {
-	return knowledge{at: now, seen: c.seen, behind: len(c.unponged) > 0}
+	return knowledge{at: now, seen: c.seen, behind: len(c.unponged) > 0, resent: c.resent}
 }

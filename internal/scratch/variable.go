@@ -91,6 +91,7 @@ type knowledge struct {
 	at     time.Time
 	seen   uint64 // the change up to which it had surely been sent everything, and has read it
 	behind bool   // it owed a pong
+	resent uint64 // how many missed values it had been sent
 }
 
 // apply shows a client's write to the others.
@@ -99,7 +100,8 @@ type knowledge struct {
 // writer ends on the older value. Where that may have happened, it is sent its own value later.
 func (h *hub) apply(c *client, v *variable, value string, k knowledge) {
 	own := v.writer == c
-	crossed := own && v.crossed
+	// What was sent again while this write waited its turn has surely crossed it.
+	crossed := own && v.crossed || c.resent != k.resent
 	if v.value != "" && (!own || v.echoes > 0 && v.echoes < maxEchoes) {
 		recent := k.at.Sub(v.shown) < crossing || k.at.Sub(c.caughtUp) < crossing
 		// A browser answers pings before its page has seen what came with them.

@@ -106,7 +106,11 @@ func (h *hub) release(c *client, w *write, now time.Time) bool {
 	case r != nil && !r.answered:
 		return false
 	case r != nil && r.refused:
-		c.miss(v) // the writer holds a value that nobody else has
+		// The writer holds a value that nobody else has. Like an echo, the correction may cross its next write.
+		c.miss(v)
+		if v.seq = h.batch.next(); v.writer == c {
+			v.echoes = 1
+		}
 	default:
 		h.apply(c, v, w.value, w.knowledge)
 		if r == nil || r != v.request {
